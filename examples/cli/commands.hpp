@@ -78,6 +78,10 @@ int bench(const BenchArguments& arguments);
 std::vector<std::string> target_names();
 std::vector<std::string> scheme_names();
 std::vector<std::string> kernel_names();
-std::vector<std::string> pass_names();
+// Why `name` is not that of a pass; empty if it is.
+std::string check_pass_name(const std::string& name);
+
+// All passes, for the help.
+std::string list_passes();
 
 }  // namespace qgraph::cli

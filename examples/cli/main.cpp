@@ -109,7 +109,8 @@ void add_optimize(Parser& parser) {
   add_target(app, arguments.target);
   add_repeated(app, "--passes", arguments.passes, "Passes to run, with commas; by default all that suit the target")
       ->delimiter(',')
-      ->check(CLI::IsMember(pass_names()));
+      ->check(check_pass_name);
+  app.footer(list_passes());
 }
 
 void add_quantize(Parser& parser) {

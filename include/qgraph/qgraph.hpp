@@ -12,6 +12,7 @@
 #include "qgraph/ops/all.hpp"
 #include "qgraph/ops/builder.hpp"
 #include "qgraph/ops/builtin_operators.hpp"
+#include "qgraph/passes/all.hpp"
 #include "qgraph/passes/pipeline.hpp"
 #include "qgraph/quant/stages.hpp"
 #include "qgraph/runtime/interpreter.hpp"

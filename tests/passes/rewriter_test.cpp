@@ -277,8 +277,8 @@ TEST_CASE("Squeeze becomes a Reshape with the same result, quantization and open
   }
 }
 
-TEST_CASE("an unknown pass is an error that lists the known ones") {
-  CHECK_ERROR(find_pass("fuse_everything"), "substitute_squeeze_to_reshape");
+TEST_CASE("an unknown pass is an error that names the nearest one") {
+  CHECK_ERROR(find_pass("substitute-sqeeze_to_reshape"), "did you mean substitute_squeeze_to_reshape?");
 }
 
 }  // namespace

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <deque>
+#include <numeric>
 #include <string>
 #include <utility>
 #include <vector>
@@ -13,74 +15,202 @@ namespace qgraph {
 /// Runs passes over one graph to a fixed point. After a rewrite it looks again only at the neighbours.
 class PassDriver {
  public:
-  PassDriver(Model& model, std::size_t graph, OperatorSet& operators, const CallGraph& calls, const TargetRules& target)
+  /// `report` has an entry for each of `passes`.
+  PassDriver(Model& model, std::size_t graph, detail::RewriteContext& context, std::span<const PassInfo> passes,
+             PassReport& report)
       : graph_{model.graphs[graph]},
-        rewriter_{model, graph, operators, calls, target},
-        rewrites_left_{rewrites_per_node * (graph_.node_count() + 1)} {}
+        rewriter_{model, graph, context},
+        passes_{passes},
+        report_{report},
+        rewrites_left_{rewrites_per_node * (graph_.node_count() + 1)},
+        last_rewrite_(passes.size(), rewrites_left_) {}
 
   /// @return Whether a node or tensor was added or removed.
-  bool run(std::span<const PassInfo> passes) {
+  bool run() {
     bool changed = rewriter_.dead_.remove_all();
-    for (const NodeId id : graph_.nodes()) {
-      with_context([&] { return graph_.describe(id); }, [&] { rewriter_.shapes_.infer(id); });
-    }
+    for (const NodeId id : graph_.nodes()) infer(id);
     // A pattern may reach further than the neighbours, so only a sweep that finds nothing proves the fixed point.
-    while (sweep(passes)) changed = true;
+    while (sweep()) changed = true;
     return changed;
   }
 
  private:
   static constexpr std::size_t rewrites_per_node = 32;
 
-  bool sweep(std::span<const PassInfo> passes) {
-    for (const NodeId id : graph_.nodes()) enqueue(id);
+  bool infer(NodeId id) {
+    return with_context([&] { return graph_.describe(id); }, [&] { return rewriter_.shapes_.infer(id); });
+  }
+
+  bool sweep() {
+    rewriter_.memories_.clear();
     bool changed = false;
-    for (; !worklist_.empty(); worklist_.pop_front()) {
-      const NodeId id = worklist_.front();
-      is_queued_[id.index()] = false;
-      for (const PassInfo& pass : passes) changed |= graph_.contains(id) && apply(pass, id);
+    // The neighbours of a rewrite settle before the sweep moves on, so a node sees its inputs in their final form.
+    for (const NodeId id : graph_.nodes()) {
+      is_reached_.resize(graph_.node_id_limit(), true);
+      is_reached_[id.index()] = false;
+    }
+    for (const NodeId next : graph_.nodes()) {
+      is_reached_[next.index()] = true;
+      for (enqueue(next); !worklist_.empty(); worklist_.pop_front()) changed |= visit(worklist_.front());
     }
     return changed;
   }
 
-  bool apply(const PassInfo& pass, NodeId id) {
+  bool visit(NodeId id) {
+    is_queued_[id.index()] = false;
+    if (graph_.contains(id)) learn_shapes(id);
+    for (std::size_t pass = 0; pass < passes_.size() && graph_.contains(id); ++pass) {
+      if (passes_[pass].visit != nullptr && apply(pass, id)) return true;
+    }
+    return false;
+  }
+
+  // Once an operand has become a constant, shapes that only a run could tell may be known.
+  void learn_shapes(NodeId id) {
+    const std::vector<TensorId>& outputs = graph_.node(id).outputs;
+    if (!outputs.empty() && !rewriter_.has_known_shape(outputs[0])) infer(id);
+  }
+
+  bool apply(std::size_t index, NodeId id) {
+    const PassInfo& pass = passes_[index];
+    const std::size_t nodes = graph_.node_count();
     rewriter_.visited_ = id;
     const auto where = [&] { return text(pass.name, graph_.contains(id) ? " on " + graph_.describe(id) : ""); };
     with_context(where, [&] { pass.visit(graph_.node(id).operation, rewriter_); });
-    if (!rewriter_.commit()) return false;
-    require(rewrites_left_-- > 0, "the passes reach no fixed point: ", pass.name, " keeps rewriting");
+    rewriter_.commit();
+    if (!std::exchange(rewriter_.has_rewritten_, false)) return false;
+
+    ++report_[index].rewrites;
+    report_[index].nodes_removed += static_cast<std::int64_t>(nodes) - static_cast<std::int64_t>(graph_.node_count());
+    last_rewrite_[index] = --rewrites_left_;
+    if (rewrites_left_ == 0) give_up();
     for (const NodeId affected : std::exchange(rewriter_.affected_, {})) enqueue(affected);
+    enqueue(id);
     return true;
+  }
+
+  [[noreturn]] void give_up() const {
+    std::string names;
+    int count = 0;
+    for (std::size_t index = 0; index < passes_.size(); ++index) {
+      if (last_rewrite_[index] >= rewrites_per_node / 2) continue;
+      names += text(count++ == 0 ? "" : " and ", passes_[index].name);
+    }
+    fail("the passes reach no fixed point: ", names, count == 1 ? " keeps rewriting" : " undo each other");
   }
 
   void enqueue(NodeId id) {
     is_queued_.resize(graph_.node_id_limit());
-    if (is_queued_[id.index()]) return;
+    const bool comes_later = id.index() < is_reached_.size() && !is_reached_[id.index()];
+    if (comes_later || is_queued_[id.index()]) return;
     is_queued_[id.index()] = true;
     worklist_.push_back(id);
   }
 
   Graph& graph_;
   Rewriter rewriter_;
+  std::span<const PassInfo> passes_;
+  PassReport& report_;
   std::size_t rewrites_left_;
+  std::vector<std::size_t> last_rewrite_;  // For each pass, how many rewrites were left after its last one.
   std::deque<NodeId> worklist_;
   std::vector<bool> is_queued_;
+  std::vector<bool> is_reached_;
 };
 
-QGRAPH_API Warnings run_passes(Model& model, std::span<const PassInfo> passes, const OptimizeOptions& options) {
+namespace detail {
+
+inline bool visit_graphs(Model& model, std::span<const PassInfo> passes, const OptimizeOptions& options,
+                         PassReport& report) {
   OperatorSet operators = options.operators;
-  for (const PassInfo& pass : passes) pass.add_operators(operators);
-  const TargetRules target = options.target.value_or(default_target(model.format));
+  const KernelSet* kernels = options.kernels;
+  for (const PassInfo& pass : passes) {
+    pass.add_operators(operators);
+    if (kernels == nullptr && pass.kernels != nullptr) kernels = &pass.kernels();
+  }
   const CallGraph calls{model, operators};
+  RewriteContext context{.operators = operators,
+                         .calls = calls,
+                         .target = options.target.value_or(default_target(options.format.value_or(model.format))),
+                         .writes_tflite = options.format == Format::tflite,
+                         .kernels = kernels};
+  for (const Graph& graph : model.graphs) {
+    for (const TensorId id : graph.tensors()) {
+      if (const auto& data = graph.tensor(id).data) ++context.holders[data->data()];
+    }
+  }
+  bool changed = false;
+  for (std::size_t graph = 0; graph < model.graphs.size(); ++graph) {
+    const auto run = [&] { changed |= PassDriver{model, graph, context, passes, report}.run(); };
+    graph == 0 ? run() : with_context([&] { return text("subgraph ", graph); }, run);
+  }
+  return changed;
+}
+
+inline bool edit_model(Model& model, std::span<const PassInfo> passes, bool (*PassInfo::*step)(Model&),
+                       PassReport& report) {
+  bool changed = false;
+  for (std::size_t index = 0; index < passes.size(); ++index) {
+    const PassInfo& pass = passes[index];
+    if (pass.*step == nullptr) continue;
+    if (!with_context([&] { return text(pass.name); }, [&] { return (pass.*step)(model); })) continue;
+    ++report[index].rewrites;
+    changed = true;
+  }
+  return changed;
+}
+
+inline std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t at = 1; at < row.size(); ++at) {
+      const std::size_t best = std::min({row[at] + 1, row[at - 1] + 1, diagonal + (letter == to[at - 1] ? 0 : 1)});
+      diagonal = std::exchange(row[at], best);
+    }
+  }
+  return row.back();
+}
+
+QGRAPH_API const PassInfo& find_among(std::span<const PassInfo> passes, std::string_view name) {
+  std::string_view nearest;
+  std::size_t least = std::string_view::npos;
+  for (const PassInfo& pass : passes) {
+    for (std::size_t at = 0; at <= pass.aliases.size(); ++at) {
+      const std::string_view spelling = at == 0 ? pass.name : pass.aliases[at - 1];
+      if (spelling == name) return pass;
+      const std::size_t distance = edit_distance(name.substr(0, 100), spelling);
+      if (distance < least) nearest = spelling;
+      least = std::min(least, distance);
+    }
+  }
+  fail("there is no pass ", quote(name), "; did you mean ", nearest, "?");
+}
+
+}  // namespace detail
+
+QGRAPH_API Warnings run_passes(Model& model, std::span<const PassInfo> passes, const OptimizeOptions& options) {
+  std::vector<PassInfo> distinct;
+  PassReport report;
+  for (const PassInfo& pass : passes) {
+    const auto is_same = [&](const PassInfo& other) { return other.name == pass.name && other.visit == pass.visit; };
+    if (std::any_of(distinct.begin(), distinct.end(), is_same)) continue;
+    distinct.push_back(pass);
+    report.push_back({pass.name});
+  }
 
   Model edited = model;
-  bool changed = false;
-  for (std::size_t graph = 0; graph < edited.graphs.size(); ++graph) {
-    const auto run = [&] { changed |= PassDriver{edited, graph, operators, calls, target}.run(passes); };
-    graph == 0 ? run() : with_context([&] { return text("subgraph ", graph); }, run);
+  bool changed = detail::edit_model(edited, distinct, &PassInfo::start, report);
+  changed |= detail::visit_graphs(edited, distinct, options, report);
+  if (detail::edit_model(edited, distinct, &PassInfo::finish, report)) {
+    detail::visit_graphs(edited, distinct, options, report);
+    changed = true;
   }
   Warnings warnings;
   if (changed) drop_stale_metadata(edited, warnings);
+  std::erase_if(report, [](const PassActivity& activity) { return activity.rewrites == 0; });
+  if (options.report != nullptr) *options.report = std::move(report);
   model = std::move(edited);
   return warnings;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <tuple>
 #include <type_traits>
 #include <utility>
@@ -109,6 +110,9 @@ class Pipeline {
 /// The stage of optimize().
 template <class... Passes>
 struct Optimize {
+  std::optional<Format> format{};  ///< As in OptimizeOptions.
+  PassReport* report = nullptr;    ///< Receives what each pass did.
+
   template <class T, class Before>
   struct Link {
     static_assert(!Before::has_ranges, "Optimize changes the tensors that Calibrate measured: put it before Calibrate");
@@ -117,7 +121,8 @@ struct Optimize {
 
   template <class T, class Before>
   Before run(StageContext& context, const Before& before) const {
-    context.warn(optimize<Passes...>(context.model, {T::rules, operators_with(context.kernels)}));
+    const OptimizeOptions options{T::rules, operators_with(context.kernels), format, &context.kernels, report};
+    context.warn(detail::optimize_with_given_kernels<Passes...>(context.model, options));
     return before;
   }
 };

@@ -21,14 +21,29 @@ inline void merge_origins(std::vector<std::uint32_t>& into, std::vector<std::uin
 
 }  // namespace detail
 
-QGRAPH_API Rewriter::Rewriter(Model& model, std::size_t graph, OperatorSet& operators, const CallGraph& calls,
-                              const TargetRules& target)
+QGRAPH_API Rewriter::Rewriter(Model& model, std::size_t graph, detail::RewriteContext& context)
     : graph_{model.graphs[graph]},
-      operators_{operators},
-      calls_{calls},
-      target_{target},
-      shapes_{graph_, operators, calls.is_called(graph)},
-      dead_{model, graph, calls} {}
+      context_{context},
+      shapes_{graph_, context.operators, context.calls.is_called(graph)},
+      dead_{model, graph, context.calls} {}
+
+QGRAPH_API bool Rewriter::is_constant(TensorId id) const {
+  if (!id) return false;
+  const Tensor& found = tensor(id);
+  if (!found.is_constant() || found.sparsity || found.is_variable || graph_.producer(id)) return false;
+  return !is_pinned(id) || std::find(graph_.inputs.begin(), graph_.inputs.end(), id) == graph_.inputs.end();
+}
+
+QGRAPH_API bool Rewriter::owns_bytes(TensorId id) const {
+  if (!id || !tensor(id).data || !has_one_use(id)) return false;
+  const auto found = context_.holders.find(tensor(id).data->data());
+  return found == context_.holders.end() || found->second == 1;
+}
+
+QGRAPH_API const Node* Rewriter::writer(TensorId id) const {
+  const NodeId found = id ? graph_.producer(id) : NodeId{};
+  return found && !has_effects(graph_.node(found)) ? &graph_.node(found) : nullptr;
+}
 
 QGRAPH_API TensorId Rewriter::add_tensor(Tensor tensor, std::string_view purpose) {
   if (!names_) names_.emplace(graph_);
@@ -46,8 +61,8 @@ QGRAPH_API TensorId Rewriter::add_constant(std::string_view purpose, const Array
                     purpose);
 }
 
-QGRAPH_API TensorId Rewriter::add_node(Operation operation, std::vector<TensorId> inputs, Tensor output) {
-  const OperatorInfo& info = *operators_.find(operation);
+QGRAPH_API TensorId Rewriter::add(Operation operation, std::vector<TensorId> inputs, Tensor output) {
+  const OperatorInfo& info = *context_.operators.find(operation);
   const auto key = static_cast<std::size_t>(info.key_operand);
   if (info.output_scale == OutputScale::same_as_input && output.quantization.empty() && key < inputs.size()) {
     output.quantization = tensor(inputs[key]).quantization;
@@ -58,15 +73,20 @@ QGRAPH_API TensorId Rewriter::add_node(Operation operation, std::vector<TensorId
   return result;
 }
 
+QGRAPH_API void Rewriter::take_origins(NodeId id) {
+  std::vector<std::uint32_t>& origins = graph_.origins(id);
+  if (!origins.empty()) legacies_.push_back({graph_.node(id).operation.code, std::exchange(origins, {})});
+}
+
 QGRAPH_API Node Rewriter::remove_visited() {
-  detail::merge_origins(origins_, std::exchange(graph_.origins(visited_), {}));
+  take_origins(visited_);
   Node removed = node();
   suspects_.insert(suspects_.end(), removed.inputs.begin(), removed.inputs.end());
   graph_.remove_node(std::exchange(visited_, {}));
   return removed;
 }
 
-QGRAPH_API void Rewriter::replace_node(Operation operation, std::vector<TensorId> inputs) {
+QGRAPH_API void Rewriter::replace(Operation operation, std::vector<TensorId> inputs) {
   const NodeId next = graph_.next(visited_);
   Node replacement = remove_visited();
   if (operation.code != replacement.operation.code) replacement.intermediates.clear();
@@ -76,31 +96,62 @@ QGRAPH_API void Rewriter::replace_node(Operation operation, std::vector<TensorId
   infer_from(heirs_.emplace_back(graph_.add_node(std::move(replacement), next)));
 }
 
-QGRAPH_API bool Rewriter::bypass(TensorId value) {
-  require(node().outputs.size() == 1, "only a node with one output can be bypassed");
-  const TensorId result = output();
+QGRAPH_API void Rewriter::replace_by_constants(std::span<const Array> values) {
+  require(values.size() == node().outputs.size(), "each output needs one value");
+  const Node removed = remove_visited();
+  for (std::size_t at = 0; at < values.size(); ++at) {
+    const TensorId id = suspects_.emplace_back(removed.outputs[at]);
+    require(!is_pinned(id), "output ", quote(tensor(id).name), " cannot become a constant");
+    shapes_.make_constant(id, values[at]);
+    for (const Use use : graph_.consumers(id)) neighbour_ = affected_.emplace_back(use.node);
+  }
+}
+
+QGRAPH_API bool Rewriter::can_stand_for(TensorId value, TensorId result) const {
   const Tensor& from = tensor(result);
   const Tensor& to = tensor(value);
   const bool alike = from.type == to.type && from.shape == to.shape &&
                      from.quantization.scales == to.quantization.scales &&
-                     from.quantization.zero_points == to.quantization.zero_points;
+                     from.quantization.zero_points == to.quantization.zero_points &&
+                     (!to.quantization.per_channel() || from.quantization.axis == to.quantization.axis);
   // A variable may be updated before the readers run.
-  if (!alike || to.is_variable || value == result) return false;
-  const NodeId writer = graph_.producer(value);
-  const bool keep_result = dead_.is_pinned(result);
-  if (keep_result && (!writer || dead_.is_pinned(value))) return false;
+  if (!alike || to.is_variable || from.is_variable || to.sparsity || value == result) return false;
+  return !is_pinned(result) || (graph_.producer(value) && !is_pinned(value));
+}
 
-  remove_visited();
-  if (keep_result) {
-    const std::vector<TensorId>& outputs = graph_.node(writer).outputs;
-    graph_.set_output(writer, static_cast<int>(std::find(outputs.begin(), outputs.end(), value) - outputs.begin()),
-                      result);
-    redirect(value, result);
-  } else {
-    redirect(result, value);
+QGRAPH_API bool Rewriter::bypass(std::span<const TensorId> values) {
+  require(values.size() == node().outputs.size(), "a node is bypassed with one tensor for each of its outputs");
+  for (std::size_t at = 0; at < values.size(); ++at) {
+    if (!can_stand_for(values[at], output(at))) return false;
   }
-  if (writer && heirs_.empty()) detail::merge_origins(graph_.origins(writer), std::exchange(origins_, {}));
+  // `values` may be the outputs of a node, which change below.
+  const std::vector<TensorId> kept{values.begin(), values.end()};
+  const Node removed = remove_visited();
+  for (std::size_t at = 0; at < kept.size(); ++at) {
+    const TensorId value = kept[at];
+    const TensorId result = removed.outputs[at];
+    const NodeId source = graph_.producer(value);
+    if (is_pinned(result)) {
+      const std::vector<TensorId>& outputs = graph_.node(source).outputs;
+      const auto position = std::find(outputs.begin(), outputs.end(), value) - outputs.begin();
+      graph_.set_output(source, static_cast<int>(position), result);
+      redirect(value, result);
+    } else {
+      redirect(result, value);
+    }
+    if (source) {
+      neighbour_ = source;
+    } else if (!graph_.consumers(value).empty()) {
+      neighbour_ = graph_.consumers(value).back().node;
+    }
+  }
   return true;
+}
+
+QGRAPH_API bool Rewriter::move_to(NodeId id) {
+  commit();
+  visited_ = graph_.contains(id) ? id : NodeId{};
+  return graph_.contains(id);
 }
 
 QGRAPH_API void Rewriter::redirect(TensorId from, TensorId to) {
@@ -123,33 +174,50 @@ QGRAPH_API void Rewriter::infer_from(NodeId first) {
   }
 }
 
+// A node that is rebuilt keeps its origins. Those of any other node go to all new ones, as each does a part of its
+// work.
 QGRAPH_API void Rewriter::pass_on_origins() {
+  if (heirs_.empty() && graph_.contains(neighbour_)) heirs_.push_back(neighbour_);
+  std::vector<std::uint32_t> common;
+  NodeId rebuilt;
+  for (Legacy& legacy : legacies_) {
+    const auto is_same = [&](NodeId id) { return graph_.node(id).operation.code == legacy.code; };
+    const auto same = std::find_if(heirs_.rbegin(), heirs_.rend(), is_same);
+    const bool is_rebuilt = same != heirs_.rend() && std::none_of(same + 1, heirs_.rend(), is_same);
+    if (is_rebuilt && !rebuilt) rebuilt = *same;
+    detail::merge_origins(is_rebuilt ? graph_.origins(*same) : common, std::move(legacy.origins));
+  }
+  for (const NodeId heir : heirs_) {
+    std::vector<std::uint32_t>& origins = graph_.origins(heir);
+    detail::merge_origins(origins, heir == heirs_.back() ? std::exchange(common, {}) : common);
+    if (origins.empty() && rebuilt) origins = graph_.origins(rebuilt);
+  }
+}
+
+QGRAPH_API void Rewriter::commit() {
+  if (suspects_.empty() && heirs_.empty()) return;
+  std::vector<TensorId> released = suspects_;
+  dead_.remove(std::exchange(suspects_, {}), [&](NodeId id) {
+    take_origins(id);
+    released.insert(released.end(), graph_.node(id).inputs.begin(), graph_.node(id).inputs.end());
+  });
   std::erase_if(heirs_, [this](NodeId id) { return !graph_.contains(id); });
   for (const NodeId heir : heirs_) {
-    graph_.origins(heir) = heir == heirs_.back() ? std::exchange(origins_, {}) : origins_;
     affected_.push_back(heir);
     for (const TensorId result : graph_.node(heir).outputs) {
       for (const Use use : graph_.consumers(result)) affected_.push_back(use.node);
     }
   }
-  heirs_.clear();
-  origins_.clear();
-}
-
-QGRAPH_API bool Rewriter::commit() {
-  if (visited_ && suspects_.empty()) return false;
-  std::vector<TensorId> released = suspects_;
-  dead_.remove(std::exchange(suspects_, {}), [&](NodeId id) {
-    detail::merge_origins(origins_, std::exchange(graph_.origins(id), {}));
-    released.insert(released.end(), graph_.node(id).inputs.begin(), graph_.node(id).inputs.end());
-  });
   pass_on_origins();
-  if (visited_) return false;
+  heirs_.clear();
+  legacies_.clear();
+  neighbour_ = {};
+  if (visited_) return;
+  has_rewritten_ = true;
   // The last reader of a tensor may now absorb its producer.
   for (const TensorId id : released) {
     if (graph_.contains(id) && has_one_use(id)) affected_.push_back(graph_.consumers(id).front().node);
   }
-  return true;
 }
 
 }  // namespace qgraph

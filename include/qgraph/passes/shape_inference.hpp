@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "qgraph/core/array.hpp"
 #include "qgraph/core/config.hpp"
 #include "qgraph/ir/graph.hpp"
 #include "qgraph/ops/operator_info.hpp"
@@ -32,6 +33,9 @@ class ShapeInference {
 
   /// The same for a node whose outputs have no declared shape yet, so that placeholders are better than nothing.
   QGRAPH_API void infer_new(NodeId id);
+
+  /// Makes a tensor that has no producer a constant.
+  QGRAPH_API void make_constant(TensorId id, const Array& values);
 
   /// Whether the tensor has its shape on every run, but for the open dimensions of its signature.
   [[nodiscard]] bool is_known(TensorId id) const { return trust(id) != Trust::unknown; }

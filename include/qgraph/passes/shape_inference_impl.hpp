@@ -35,6 +35,16 @@ QGRAPH_API bool ShapeInference::infer(NodeId id) { return update(id, false); }
 
 QGRAPH_API void ShapeInference::infer_new(NodeId id) { update(id, true); }
 
+QGRAPH_API void ShapeInference::make_constant(TensorId id, const Array& values) {
+  Tensor& tensor = graph_.tensor(id);
+  tensor.type = values.type;
+  tensor.shape = values.shape;
+  tensor.signature.reset();
+  tensor.shape_omitted = false;
+  tensor.data = values.bytes;
+  if (id.index() < trust_.size()) trust_[id.index()] = Trust::declared;
+}
+
 QGRAPH_API bool ShapeInference::update(NodeId id, bool is_new) {
   const Node& node = graph_.node(id);
   trust_.resize(graph_.tensor_id_limit());
