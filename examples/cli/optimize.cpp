@@ -57,7 +57,7 @@ int optimize(const OptimizeArguments& arguments) {
   Model model = read_model(arguments.in);
   const std::size_t before = count_nodes(model);
   warn(about_file(arguments.in, [&] { return run_passes(model, passes, options); }));
-  write_model(model, arguments.out);
+  write_model(model, arguments.out, {.origins = arguments.origins});
   print_report(report, before, count_nodes(model));
   return success;
 }
