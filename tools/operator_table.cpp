@@ -20,7 +20,8 @@ constexpr std::string_view introduction = R"(# Operators
 
 qgraph runs each operator below in every type that has an entry. The letters say which targets have it too:
 **L** is `litert`, **M** is `micro` and **O** is `one`. The type is that of the input that picks the kernel, usually
-the first. An operator that is not listed is read and written unchanged, and cannot run.
+the first. An operator that is not listed is read and written unchanged, and cannot run. Nor can BCQFullyConnected and
+BCQGather, whose bit layout is not public.
 
 )";
 

@@ -153,8 +153,8 @@ TEST_CASE("what a format cannot express is refused by the node's name") {
   Tensor& weights = model.main().tensor(dense::weights);
   std::string expected;
   SUBCASE("an operator") {
-    operation = {.code = -3, .name = "BCQ_FULLY_CONNECTED"};
-    expected = "(BCQ_FULLY_CONNECTED 'y'): TFLite cannot express this operator";
+    operation = {.code = -5, .name = "GRU"};
+    expected = "(GRU 'y'): TFLite cannot express this operator";
   }
   SUBCASE("16-bit weights") {
     weights = {.type = ElementType::int16, .shape = {2, 4}, .data = weights.data->slice(0, 16)};

@@ -1,12 +1,13 @@
 #pragma once
 
 #include "qgraph/ops/all.hpp"
+#include "qgraph/ops/bcq.hpp"
 #include "qgraph/ops/builtin_operators.hpp"
 
 namespace qgraph {
 
 QGRAPH_API const OperatorSet& builtin_operators() {
-  static const OperatorSet operators = OperatorSet{}.add(BuiltinOps{});
+  static const OperatorSet operators = OperatorSet{}.add(BuiltinOps{}).add(BinaryCodedOps{});
   return operators;
 }
 

@@ -9,6 +9,7 @@
 #include <map>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <type_traits>
 #include <vector>
@@ -18,10 +19,20 @@
 
 namespace qgraph {
 namespace detail {
-enum class FlexType : std::uint8_t { none = 0, signed_int = 1, unsigned_int = 2, real = 3, map = 9, boolean = 26 };
+enum class FlexType : std::uint8_t {
+  none = 0,
+  signed_int = 1,
+  unsigned_int = 2,
+  real = 3,
+  string = 5,
+  map = 9,
+  list = 10,
+  unsigned_list = 12,
+  boolean = 26,
+};
 }  // namespace detail
 
-/// Reads numbers and flags from a custom operator's options, a FlexBuffers map. Every read is checked against the
+/// Reads values from a custom operator's options, a FlexBuffers map. Every read is checked against the
 /// bounds: FlexBuffers' own reader checks nothing, and its verifier misses faults in older releases.
 class FlexReader {
  public:
@@ -47,6 +58,17 @@ class FlexReader {
     value = static_cast<T>(*number);
   }
 
+  /// A list of integers that are not negative; empty if there is no such entry.
+  [[nodiscard]] std::vector<std::uint64_t> sizes(std::string_view key) const {
+    return elements(key, Type::list, Type::unsigned_list);
+  }
+
+  /// A string; empty if there is no such entry.
+  [[nodiscard]] std::string string(std::string_view key) const {
+    const std::vector<std::uint64_t> letters = elements(key, Type::string, Type::string);
+    return {letters.begin(), letters.end()};
+  }
+
  private:
   using Type = detail::FlexType;
 
@@ -68,19 +90,40 @@ class FlexReader {
     return read(at, 1) == 0;
   }
 
+  // `count_` if there is none.
+  [[nodiscard]] std::size_t entry_of(std::string_view key) const {
+    std::size_t entry = 0;
+    while (entry < count_ && !is_key(follow(keys_ + entry * key_width_, key_width_), key)) ++entry;
+    return entry;
+  }
+
+  [[nodiscard]] std::size_t packed_type(std::size_t entry) const {
+    return entry < count_ ? read(values_ + count_ * width_ + entry, 1) : 0;
+  }
+
   [[nodiscard]] std::optional<double> find(std::string_view key) const {
-    for (std::size_t entry = 0; entry < count_; ++entry) {
-      if (!is_key(follow(keys_ + entry * key_width_, key_width_), key)) continue;
-      const std::uint64_t bits = read(values_ + entry * width_, width_);
-      const auto type = Type(read(values_ + count_ * width_ + entry, 1) / 4);
-      const std::size_t unused = 64 - 8 * width_;
-      if (type == Type::none) break;
-      if (type == Type::signed_int) return static_cast<double>(static_cast<std::int64_t>(bits << unused) >> unused);
-      if (type == Type::unsigned_int || type == Type::boolean) return static_cast<double>(bits);
-      require(type == Type::real && width_ >= sizeof(float), "option ", key, " is not a number");
-      return unused > 0 ? std::bit_cast<float>(static_cast<std::uint32_t>(bits)) : std::bit_cast<double>(bits);
-    }
-    return std::nullopt;
+    const std::size_t entry = entry_of(key);
+    const auto type = Type(packed_type(entry) / 4);
+    if (type == Type::none) return std::nullopt;
+    const std::uint64_t bits = read(values_ + entry * width_, width_);
+    const std::size_t unused = 64 - 8 * width_;
+    if (type == Type::signed_int) return static_cast<double>(static_cast<std::int64_t>(bits << unused) >> unused);
+    if (type == Type::unsigned_int || type == Type::boolean) return static_cast<double>(bits);
+    require(type == Type::real && width_ >= sizeof(float), "option ", key, " is not a number");
+    return unused > 0 ? std::bit_cast<float>(static_cast<std::uint32_t>(bits)) : std::bit_cast<double>(bits);
+  }
+
+  [[nodiscard]] std::vector<std::uint64_t> elements(std::string_view key, Type first, Type last) const {
+    const std::size_t entry = entry_of(key);
+    const auto type = Type(packed_type(entry) / 4);
+    if (type == Type::none) return {};
+    require(type >= first && type <= last, "option ", key, " has the wrong type");
+    const std::size_t width = std::size_t{1} << (packed_type(entry) % 4);
+    const std::size_t step = type == Type::string ? 1 : width;
+    const std::size_t start = follow(values_ + entry * width_, width_);
+    std::vector<std::uint64_t> found;
+    while (found.size() < read(start - width, width)) found.push_back(read(start + found.size() * step, step));
+    return found;
   }
 
   std::span<const std::byte> bytes_;
