@@ -43,6 +43,9 @@ struct QuantizeArguments : ConvertArguments {
 struct VerifyArguments {
   std::string model;
   std::string target;
+  std::string scheme;  // Empty for any that the target runs.
+  bool strict = false;
+  bool json = false;
 };
 
 // What `run` and `bench` share.

@@ -43,7 +43,37 @@ Json layer_json(const LayerTime& layer) {
           {"kernel", layer.kernel}, {"min_ms", layer.seconds * 1e3}, {"multiply_adds", layer.multiply_adds}};
 }
 
+Json node_json(NodeId node) { return node ? Json(node.index()) : Json(); }
+
+Json violation_json(const Violation& violation) {
+  const auto or_null = [](const std::string& value) { return value.empty() ? Json() : Json(value); };
+  return {{"subgraph", violation.graph},
+          {"node", node_json(violation.node)},
+          {"where", violation.where},
+          {"rule", violation.rule},
+          {"operand", or_null(violation.operand)},
+          {"tensor", or_null(violation.tensor)},
+          {"property", or_null(violation.property)},
+          {"expected", or_null(violation.expected)},
+          {"actual", or_null(violation.actual)},
+          {"message", violation.problem}};
+}
+
+Json unchecked_json(const UncheckedNode& node) {
+  return {{"subgraph", node.graph}, {"node", node_json(node.node)}, {"where", node.where}, {"reason", node.reason}};
+}
+
 }  // namespace
+
+void print_json(const VerifyReport& report, std::string_view target, bool passed) {
+  Json schemes = Json::object();
+  for (const auto& [scheme, nodes] : report.schemes) schemes[scheme] = nodes;
+  print_document({{"target", target},
+                  {"passed", passed},
+                  {"nodes", schemes},
+                  {"violations", list_of(report.violations, violation_json)},
+                  {"unchecked", list_of(report.unchecked, unchecked_json)}});
+}
 
 void print_json(const InfoReport& report) {
   const Summary& model = report.model;

@@ -134,6 +134,10 @@ void add_verify(Parser& parser) {
   auto [app, arguments] = parser.add("verify", "List every rule of the target that the model breaks", verify);
   add_model(app, arguments.model);
   add_target(app, arguments.target);
+  app.add_option("--scheme", arguments.scheme, "The scheme that every quantized node must have")
+      ->check(CLI::IsMember(scheme_names()));
+  app.add_flag("--strict", arguments.strict, "Also fail if a node cannot be checked");
+  app.add_flag("--json", arguments.json, "Print JSON");
 }
 
 void add_run(Parser& parser) {

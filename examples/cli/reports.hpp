@@ -2,12 +2,14 @@
 
 #include <cstddef>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "qgraph/quant/violation.hpp"
 #include "qgraph/runtime/summary.hpp"
 #include "qgraph/runtime/timing.hpp"
 
-// What `info` and `bench` found, and its JSON form.
+// What the subcommands found, and its JSON form.
 namespace qgraph::cli {
 
 struct InfoReport {
@@ -26,6 +28,7 @@ struct BenchReport {
 };
 
 void print_json(const InfoReport& report);
+void print_json(const VerifyReport& report, std::string_view target, bool passed);
 void print_json(const BenchReport& report);
 
 }  // namespace qgraph::cli

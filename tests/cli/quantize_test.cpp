@@ -38,6 +38,14 @@ TEST_CASE("quantize writes the same file on any number of threads, and verify ju
   CHECK(refused.status == 1);
   CHECK_HOLDS(refused.out, "(FullyConnected ");
   CHECK_HOLDS(refused.out, "breaks 1 rule of target litert");
+  const Outcome json = command(folder, "verify one.circle --target litert --json");
+  CHECK(json.status == 1);
+  for (const char* part : {R"("rule": "granularity")", R"("operand": "input 1")", R"("expected": "1")",
+                           R"("actual": "2")", R"("passed": false)"}) {
+    CHECK_HOLDS(json.out, part);
+  }
+  CHECK(command(folder, "verify one.circle --scheme u8 --strict").status == 0);
+  CHECK(command(folder, "verify one.circle --scheme s16").status == 1);
 
   CHECK(command(folder, "quantize m.tflite layer.circle --granularity layer --io float" + data).status == 0);
   CHECK(command(folder, "verify layer.circle --target litert").status == 0);

@@ -4,9 +4,11 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "qgraph/ops/operator.hpp"
+#include "qgraph/quant/violation.hpp"
 
 namespace qgraph {
 
@@ -20,20 +22,67 @@ struct Unquantized {
   static constexpr bool symmetric_weights = false;
 };
 
+/// A value that a rule constrains. Its pieces are borrowed, so write it inside the call of NodeCheck::expect().
+struct Expectation {
+  std::string_view rule;          ///< A short name for the rule.
+  const Value* operand;           ///< Null if it is about the node itself.
+  detail::TextPiece property;     ///< As in "zero point". Like the next three, it is anything that text() takes.
+  detail::TextPiece actual;       ///< What the model has.
+  detail::TextPiece expected;     ///< What it should have.
+  detail::TextPiece reason = "";  ///< Why, where that is not plain.
+};
+
 /// The operands of a node that a rule checks, and where the rule reports.
 class NodeCheck : public Operands {
  public:
-  NodeCheck(const Operands& operands, std::vector<std::string>& problems) : Operands{operands}, problems_{problems} {}
+  NodeCheck(const Operands& operands, std::vector<Violation>& violations)
+      : Operands{operands}, violations_{violations} {}
 
   /// Reports the joined pieces unless `condition` holds, which it returns.
   template <class... Pieces>
   bool expect(bool condition, const Pieces&... pieces) {
-    if (!condition) problems_.push_back(text(pieces...));
+    if (!condition) add({.problem = text(pieces...), .rule = "custom"});
     return condition;
   }
 
+  /// The same, with the operand and both values as fields of the Violation.
+  bool expect(bool condition, const Expectation& expectation) {
+    if (!condition) report(expectation);
+    return condition;
+  }
+
+  /// Reports a violation as it is. The verifier fills in the node.
+  void add(Violation violation) { violations_.push_back(std::move(violation)); }
+
  private:
-  std::vector<std::string>& problems_;
+  [[gnu::noinline]] void report(const Expectation& broken) {
+    Violation found{.rule = std::string{broken.rule},
+                    .property = detail::join({broken.property}),
+                    .expected = detail::join({broken.expected}),
+                    .actual = detail::join({broken.actual})};
+    std::string subject = "it";
+    if (broken.operand != nullptr) {
+      found.operand = position_of(broken.operand);
+      found.tensor = broken.operand->tensor->name;
+      subject = text(found.operand, " ", *broken.operand);
+    }
+    const std::string reason = detail::join({broken.reason});
+    found.problem = text(subject, " has ", found.property, " ", found.actual, ", expected ", found.expected,
+                         reason.empty() ? "" : ": ", reason);
+    add(std::move(found));
+  }
+
+  [[nodiscard]] std::string position_of(const Value* operand) const {
+    for (int at = 0; at < input_count(); ++at) {
+      if (has_input(at) && &input(at) == operand) return text("input ", at);
+    }
+    for (int at = 0; at < output_count(); ++at) {
+      if (&output(at) == operand) return text("output ", at);
+    }
+    return "tensor";
+  }
+
+  std::vector<Violation>& violations_;
 };
 
 /// How the channels of a node's output, along its last axis, depend on those of its first activation.
@@ -53,6 +102,8 @@ enum class ChannelFlow : std::uint8_t {
 /// - `OutputScale output_scale` takes the place of the operator's own.
 /// - `bool per_layer_weights` allows only one scale for the weights.
 /// - `bool any_output_scale` lets pass an output that is not quantized as `output_scale` says.
+/// - `bool approximate_scale` lets a fixed output scale be off by 0.1%.
+/// - `bool whole_scale` asks for a whole number as the output's scale.
 /// - `ChannelFlow channel_flow(const Operands&)` lets equalization and bias correction work on a float node.
 template <class Op, class S, class T>
 struct VerifierRule {
@@ -70,6 +121,8 @@ struct OperatorRules {
   ChannelFlow (*channel_flow)(const Operands&) = nullptr;
   bool per_layer_weights = false;
   bool any_output_scale = false;
+  bool approximate_scale = false;
+  bool whole_scale = false;
 
   /// Adds the members of `Rule`.
   template <class Op, class Rule>
@@ -89,6 +142,8 @@ struct OperatorRules {
     if constexpr (requires { Rule::output_scale; }) output_scale = Rule::output_scale;
     if constexpr (requires { Rule::per_layer_weights; }) per_layer_weights |= Rule::per_layer_weights;
     if constexpr (requires { Rule::any_output_scale; }) any_output_scale |= Rule::any_output_scale;
+    if constexpr (requires { Rule::approximate_scale; }) approximate_scale |= Rule::approximate_scale;
+    if constexpr (requires { Rule::whole_scale; }) whole_scale |= Rule::whole_scale;
   }
 };
 

@@ -9,18 +9,13 @@
 
 namespace qgraph {
 
-/// One broken rule.
-struct Violation {
-  std::size_t graph = 0;
-  NodeId node{};          ///< False for a rule about the whole model.
-  std::string where{};    ///< The node or signature, for people.
-  std::string problem{};  ///< The rule, and the values that break it.
+/// What verify() finds, along with the nodes that it cannot check.
+QGRAPH_API VerifyReport verify_report(const Model& model, const TargetInfo& target, const SchemeInfo* scheme,
+                                      const KernelSet& kernels);
 
-  friend std::string to_string(const Violation& violation) { return violation.where + ": " + violation.problem; }
-};
-
-/// Every rule of `target` that the model breaks. With a `scheme`, the model must also be quantized with that one.
-/// Nodes with no operator struct are not checked. `kernels` brings operators of your own.
+/// Every rule of `target` that the model breaks. With a `scheme`, all that is quantized must have that one; without,
+/// each node may have its own. Nodes with no operator struct are not checked.
+/// `kernels` brings operators of your own.
 QGRAPH_API std::vector<Violation> verify(const Model& model, const TargetInfo& target, const SchemeInfo* scheme,
                                          const KernelSet& kernels);
 
