@@ -21,7 +21,8 @@ install_packages() {
 
 # configure FOLDER [CMAKE OPTION...]
 configure() {
-  install_packages g++ cmake ninja-build libflatbuffers-dev doctest-dev libbenchmark-dev libcli11-dev nlohmann-json3-dev
+  install_packages g++ cmake ninja-build libflatbuffers-dev doctest-dev libbenchmark-dev libcli11-dev nlohmann-json3-dev \
+    libhdf5-dev libstb-dev
   CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S . -B "$@" >/dev/null
 }
 

@@ -31,6 +31,33 @@ struct OptimizeArguments : ConvertArguments {
   std::vector<std::string> passes;  // Empty for the default ones.
 };
 
+// Where samples come from, and how their values are scaled.
+struct DataArguments {
+  std::vector<std::string> data;
+  std::vector<float> mean;
+  std::vector<float> deviation;
+  bool bgr = false;
+};
+
+// What `calibrate` and `quantize` share.
+struct CalibrationArguments : DataArguments {
+  std::vector<std::string> statistics;
+  std::vector<std::string> signatures;
+  std::string method;  // Empty for the recipe's.
+  std::optional<double> min_percentile;
+  std::optional<double> max_percentile;
+  std::optional<int> average_batch;
+  std::optional<double> average_weight;
+  int threads = 0;  // All.
+};
+
+struct CalibrateArguments {
+  std::string model;
+  std::string out;
+  std::string target;
+  CalibrationArguments calibration;
+};
+
 struct QuantizeArguments : ConvertArguments {
   std::string target;
   std::vector<std::string> data;
@@ -72,6 +99,7 @@ struct BenchArguments : ExecutionArguments {
 int info(const InfoArguments& arguments);
 int convert(const ConvertArguments& arguments);
 int optimize(const OptimizeArguments& arguments);
+int calibrate(const CalibrateArguments& arguments);
 int quantize(const QuantizeArguments& arguments);
 int verify(const VerifyArguments& arguments);
 int run(const RunArguments& arguments);

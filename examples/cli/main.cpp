@@ -77,6 +77,28 @@ CLI::Option* add_repeated(CLI::App& app, const char* name, std::vector<std::stri
   return app.add_option(name, values, description)->allow_extra_args(false);
 }
 
+CLI::Option* add_data(CLI::App& app, DataArguments& arguments) {
+  CLI::Option* const data = add_repeated(
+      app, "--data", arguments.data,
+      "Samples: a .npy, HDF5 or list file, or a folder of images, .npy or raw files; once, or once for each input");
+  const auto add_numbers = [&](const char* name, std::vector<float>& values, const char* description) {
+    app.add_option(name, values, description)->allow_extra_args(false)->delimiter(',')->needs(data);
+  };
+  add_numbers("--mean", arguments.mean,
+              "Subtract this from the data (pixels are 0 to 255); one value, or one a channel");
+  add_numbers("--std", arguments.deviation, "Then divide by this; one value, or one a channel, with commas");
+  app.add_flag("--bgr", arguments.bgr, "Decode images as blue, green, red")->needs(data);
+  return data;
+}
+
+void add_calibration(CLI::App& app, CalibrationArguments& arguments) {
+  CLI::Option* const data = add_data(app, arguments);
+  add_repeated(app, "--signature", arguments.signatures, "A signature to run on the data, in place of the main graph")
+      ->needs(data);
+  add_repeated(app, "--statistics", arguments.statistics, "A file from 'qgraph calibrate'; several are merged");
+  app.add_option("--threads", arguments.threads, "Threads to compute on; by default all")->check(CLI::Range(1, 1024));
+}
+
 void add_execution(CLI::App& app, ExecutionArguments& arguments) {
   add_model(app, arguments.model);
   add_repeated(app, "--input", arguments.inputs, "A .npy file; once for each model input, in order");
@@ -111,6 +133,14 @@ void add_optimize(Parser& parser) {
       ->delimiter(',')
       ->check(check_pass_name);
   app.footer(list_passes());
+}
+
+void add_calibrate(Parser& parser) {
+  auto [app, arguments] = parser.add("calibrate", "Measure a model on samples, or merge such statistics", calibrate);
+  add_model(app, arguments.model);
+  app.add_option("OUT", arguments.out, "The file to write, for 'quantize --statistics'")->required();
+  add_calibration(app, arguments.calibration);
+  add_target(app, arguments.target);
 }
 
 void add_quantize(Parser& parser) {
@@ -169,7 +199,8 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   try {
     Parser parser;
-    for (const auto add : {add_info, add_convert, add_optimize, add_quantize, add_verify, add_run, add_bench})
+    for (const auto add :
+         {add_info, add_convert, add_optimize, add_calibrate, add_quantize, add_verify, add_run, add_bench})
       add(parser);
     return parser.run(argc, argv);
   } catch (const std::bad_alloc&) {

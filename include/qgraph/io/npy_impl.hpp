@@ -11,21 +11,8 @@
 namespace qgraph {
 
 QGRAPH_API Array read_npy(const Bytes& content) {
-  const auto [element, shape, fortran_order, offset] = detail::parse_npy_header(detail::characters_of(content));
-  const auto count = static_cast<std::size_t>(shape.elements());
-  Bytes data = content.slice(offset, content.size() - offset);
-  require(element.item_bytes == 0 || count <= data.size() / element.item_bytes, "it is cut short: its ", data.size(),
-          " bytes of data do not fill ", element.type, " ", shape);
-  const std::size_t size = count * element.item_bytes;
-  // Taking only the first, as np.load does, would drop samples in silence.
-  require(!detail::characters_of(data).substr(size).starts_with(detail::npy_magic),
-          "it holds several arrays, one after another; join them with np.stack or np.concatenate");
-  require(size == data.size(), "it has ", data.size() - size, " bytes more than ", element.type, " ", shape, " needs");
-
-  if (element.big_endian && element.word_bytes() > 1) data = detail::reverse_words(data, element.word_bytes());
-  if (fortran_order && shape.rank() > 1) data = detail::column_to_row_major(data, shape, element.item_bytes);
-  if (element.type == ElementType::string) data = detail::decode_npy_strings(data, count, element);
-  return checked_values({element.type, shape, std::move(data)});
+  const detail::NpyHeader header = detail::parse_npy_header(detail::characters_of(content));
+  return detail::decode_npy(header, detail::stored_npy_data(header, content));
 }
 
 QGRAPH_API Array read_npy(const std::filesystem::path& path) {

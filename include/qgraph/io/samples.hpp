@@ -2,8 +2,6 @@
 
 #include <concepts>
 #include <filesystem>
-#include <string>
-#include <utility>
 #include <vector>
 
 #include "qgraph/core/samples.hpp"
@@ -11,16 +9,9 @@
 
 namespace qgraph {
 
-/// Maps one `.npy` file for each input of a model. Each holds the samples along its first axis.
-inline Samples read_samples(const std::vector<std::filesystem::path>& paths) {
-  std::vector<Array> arrays;
-  std::vector<std::string> origins;
-  for (const std::filesystem::path& path : paths) {
-    arrays.push_back(read_npy(path));
-    origins.push_back(quote(path.string()));
-  }
-  return Samples::stacked(std::move(arrays), std::move(origins));
-}
+/// Opens one `.npy` file for each input of a model. Each holds the samples along its first axis, and only those that
+/// are in use are in memory.
+QGRAPH_API Samples read_samples(const std::vector<std::filesystem::path>& paths);
 
 /// The same, with the paths as arguments.
 template <std::convertible_to<std::filesystem::path>... Paths>
@@ -29,3 +20,7 @@ Samples read_samples(const Paths&... paths) {
 }
 
 }  // namespace qgraph
+
+#ifndef QGRAPH_COMPILED
+#include "qgraph/io/samples_impl.hpp"
+#endif

@@ -1,25 +1,48 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "qgraph/core/samples.hpp"
 #include "qgraph/passes/pipeline.hpp"
-#include "qgraph/quant/ranges.hpp"
+#include "qgraph/quant/statistics.hpp"
 
 namespace qgraph {
 
-/// How samples are run.
+/// How samples are run, and what is kept of them.
 struct CalibrateOptions {
-  int threads = 1;       ///< Each takes a share of the samples. The result does not depend on it.
+  int threads = 0;       ///< 0 for one on each processor. The result does not depend on it.
   bool channels = true;  ///< Whether to measure single channels too, which only per-layer quantization needs.
+
+  bool sample_ranges = false;  ///< Whether to keep each sample's range even if `method` does not read it.
+  bool histograms = false;     ///< Whether to keep histograms even if `method` does not read them.
+
+  std::optional<RangeMethod> method{};  ///< In place of calibrate()'s template argument.
+
+  /// The signatures that each sample runs through, in turn and on one state. By default it runs the main graph.
+  std::vector<std::string> signatures{};
+
+  /// Called after each sample, on any thread but on one at a time. It may throw to stop the run.
+  std::function<void(std::size_t done, std::size_t total)> progress{};
+
+  /// Statistics from before, which calibrate() then uses in place of the samples.
+  std::shared_ptr<const Statistics> statistics{};
 };
+
+/// What calibrate() takes: a rule such as Percentile, or a type that keeps statistics of its own.
+template <class Method>
+concept CalibrationMethod = Calibrator<Method> || RangeRule<Method>;
 
 namespace detail {
 
-// Where one thread's values go. Tensors are numbered through all graphs.
+// Where one thread's values also go. Tensors go by their TensorNumbers.
 class Recorder {
  public:
   Recorder() = default;
@@ -31,9 +54,9 @@ class Recorder {
   virtual void end_sample(bool finite) = 0;
 };
 
-// Keeps samples with a NaN or infinity apart: their finite values may be as wrong, since kernels clamp infinities.
+// Runs a Calibrator of the user's. It keeps samples with a NaN or infinity apart.
 template <Calibrator Method>
-class Statistics final : public Recorder {
+class CalibratorRecorder final : public Recorder {
  public:
   void observe(std::size_t tensor, std::span<const float> values) override {
     if (tensor >= sample_.size()) sample_.resize(tensor + 1);
@@ -45,7 +68,7 @@ class Statistics final : public Recorder {
     sample_.clear();
   }
 
-  void merge(const Statistics& other) {
+  void merge(const CalibratorRecorder& other) {
     merge_into(finite_, other.finite_);
     merge_into(others_, other.others_);
   }
@@ -68,27 +91,45 @@ class Statistics final : public Recorder {
 };
 
 QGRAPH_API void require_float_model(const Model& model);
-QGRAPH_API std::size_t calibration_threads(const Samples& samples, const CalibrateOptions& options);
-// Gives all of the result but its `graphs`.
-QGRAPH_API Ranges record(const Model& model, const Samples& samples, const CalibrateOptions& options,
-                         const KernelSet& kernels, std::span<Recorder* const> recorders);
+// How many interpreters run at once, each on a share of the samples.
+QGRAPH_API std::size_t calibration_shares(const Model& model, const Samples& samples, const CalibrateOptions& options);
+// `recorders` has one for each share, or none.
+QGRAPH_API Ranges calibrate_by(const RangeMethod& method, const Model& model, const Samples& samples,
+                               const CalibrateOptions& options, const KernelSet& kernels,
+                               std::span<Recorder* const> recorders = {});
 QGRAPH_API std::vector<std::vector<Interval>> by_graph(const Model& model, std::vector<Interval> ranges);
 
 }  // namespace detail
 
-/// Runs each sample through a float model, from a fresh state, and measures every float tensor with `Method`.
+/// Runs each sample through a float model, from a fresh state, and measures every float tensor.
 /// Samples that lead to a NaN or infinity are reported and, unless all do, left out.
-template <Calibrator Method = MinMax>
+QGRAPH_API Statistics measure(const Model& model, const Samples& samples, const CalibrateOptions& options,
+                              const KernelSet& kernels);
+
+/// The same, with all built-in kernels.
+template <class T = void>
+Statistics measure(const Model& model, const Samples& samples, const CalibrateOptions& options = {}) {
+  return measure(model, samples, options, default_kernels<T>());
+}
+
+/// Measures a model as measure() does, and chooses the range of each tensor with `Method`.
+template <CalibrationMethod Method = MinMax>
 Ranges calibrate(const Model& model, const Samples& samples, const CalibrateOptions& options = {},
                  const KernelSet& kernels = default_kernels<Method>()) {
-  std::vector<detail::Statistics<Method>> shares(detail::calibration_threads(samples, options));
-  std::vector<detail::Recorder*> recorders;
-  recorders.reserve(shares.size());
-  for (auto& share : shares) recorders.push_back(&share);
-  Ranges ranges = detail::record(model, samples, options, kernels, recorders);
-  for (std::size_t share = 1; share < shares.size(); ++share) shares[0].merge(shares[share]);
-  ranges.graphs = detail::by_graph(model, shares[0].ranges());
-  return ranges;
+  if (options.method) return detail::calibrate_by(*options.method, model, samples, options, kernels);
+  if constexpr (std::convertible_to<Method, RangeMethod>) {
+    return detail::calibrate_by(Method{}, model, samples, options, kernels);
+  } else {
+    require(!options.statistics, "a Calibrator of your own needs the samples, not saved statistics");
+    std::vector<detail::CalibratorRecorder<Method>> shares(detail::calibration_shares(model, samples, options));
+    std::vector<detail::Recorder*> recorders;
+    recorders.reserve(shares.size());
+    for (auto& share : shares) recorders.push_back(&share);
+    Ranges ranges = detail::calibrate_by({}, model, samples, options, kernels, recorders);
+    for (std::size_t share = 1; share < shares.size(); ++share) shares[0].merge(shares[share]);
+    ranges.graphs = detail::by_graph(model, shares[0].ranges());
+    return ranges;
+  }
 }
 
 }  // namespace qgraph

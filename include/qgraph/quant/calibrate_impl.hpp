@@ -1,91 +1,21 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
-#include <cmath>
+#include <atomic>
 #include <exception>
+#include <mutex>
 #include <string>
+#include <thread>
 #include <utility>
 #include <vector>
 
 #include "qgraph/quant/calibrate.hpp"
-#include "qgraph/quant/detail/channel_recorder.hpp"
-#include "qgraph/quant/detail/fit_sample.hpp"
 #include "qgraph/quant/detail/operands.hpp"
-#include "qgraph/runtime/basic_interpreter.hpp"
+#include "qgraph/quant/detail/sample_runner.hpp"
 #include "qgraph/runtime/thread_pool.hpp"
 
-namespace qgraph::detail {
-
-inline bool all_finite(std::span<const float> values) {
-  // Zero times a value is NaN only if the value is not finite. Sums in independent lanes vectorize.
-  std::array<float, 16> sums{};
-  for (; values.size() >= sums.size(); values = values.subspan(sums.size())) {
-    for (std::size_t lane = 0; lane < sums.size(); ++lane) sums[lane] += values[lane] * 0;
-  }
-  const auto is_finite = [](float value) { return std::isfinite(value); };
-  return std::all_of(sums.begin(), sums.end(), is_finite) && std::all_of(values.begin(), values.end(), is_finite);
-}
-
-// One thread's share of a calibration.
-class SampleRunner {
- public:
-  static constexpr std::size_t most_reports = 5;
-
-  struct Outcome {
-    Warnings reports;  // Of the first samples that were not finite.
-    std::size_t not_finite = 0;
-    std::exception_ptr error;
-  };
-
-  SampleRunner(const Model& model, const KernelSet& kernels, Recorder& recorder, ChannelRecorder& channels)
-      : recorder_{recorder},
-        channels_{channels},
-        interpreter_{model, kernels, {.observer = [this](int graph, TensorId id, const Value& value) {
-                       observe(static_cast<std::size_t>(graph), id, value);
-                     }}} {
-    for (const Graph& graph : model.graphs) first_tensor_.push_back(first_tensor_.back() + graph.tensor_id_limit());
-  }
-
-  void run(const Samples& samples, std::size_t index, Outcome& outcome) {
-    const std::vector<Array> sample = samples[index];
-    const Graph& graph = interpreter_.model().main();
-    if (sample.size() != graph.inputs.size()) {
-      std::string names;
-      for (const TensorId id : graph.inputs) names += (names.empty() ? "" : ", ") + quote(graph.tensor(id).name);
-      fail("the model takes ", graph.inputs.size(), graph.inputs.size() == 1 ? " input (" : " inputs (", names,
-           "), and there is data for ", sample.size());
-    }
-    interpreter_.reset();
-    for (std::size_t at = 0; at < sample.size(); ++at) {
-      const auto fit = [&] { return fit_sample(sample[at], graph, graph.tensor(graph.inputs[at])); };
-      interpreter_.set_input(static_cast<int>(at), with_context([&] { return samples.origin(at); }, fit));
-    }
-    culprit_ = nullptr;
-    with_context([&] { return text("sample ", index); }, [&] { interpreter_.run(); });
-    recorder_.end_sample(culprit_ == nullptr);
-    channels_.end_sample(culprit_ == nullptr);
-    if (culprit_ != nullptr && outcome.not_finite++ < most_reports) {
-      outcome.reports.push_back(text("sample ", index, " has a NaN or infinity, first in ", quote(culprit_->name)));
-    }
-  }
-
- private:
-  void observe(std::size_t graph, TensorId id, const Value& value) {
-    if (value.type != ElementType::float32) return;
-    const View<const float> view = value.view<float>();
-    const std::span<const float> values{view.data(), static_cast<std::size_t>(view.size())};
-    if (culprit_ == nullptr && !all_finite(values)) culprit_ = value.tensor;
-    recorder_.observe(first_tensor_[graph] + id.index(), values);
-    channels_.observe(first_tensor_[graph] + id.index(), value.shape, values);
-  }
-
-  Recorder& recorder_;
-  ChannelRecorder& channels_;
-  BasicInterpreter interpreter_;
-  std::vector<std::size_t> first_tensor_{0};
-  const Tensor* culprit_ = nullptr;
-};
+namespace qgraph {
+namespace detail {
 
 QGRAPH_API void require_float_model(const Model& model) {
   for (const Graph& graph : model.graphs) {
@@ -103,64 +33,145 @@ QGRAPH_API void require_float_model(const Model& model) {
   }
 }
 
-QGRAPH_API std::size_t calibration_threads(const Samples& samples, const CalibrateOptions& options) {
-  require(options.threads >= 1 && options.threads <= 1024, "the number of threads must be 1 to 1024, not ",
-          options.threads);
-  require(samples.size() > 0, samples.origin(0), " holds no samples");
-  return std::min(samples.size(), static_cast<std::size_t>(options.threads));
+inline std::size_t calibration_threads(const CalibrateOptions& options) {
+  require(options.threads >= 0 && options.threads <= 1024,
+          "the number of threads must be 1 to 1024, or 0 for all, not ", options.threads);
+  if (options.threads > 0) return static_cast<std::size_t>(options.threads);
+  return std::clamp(std::thread::hardware_concurrency(), 1U, 1024U);
 }
 
-QGRAPH_API Ranges record(const Model& model, const Samples& samples, const CalibrateOptions& options,
-                         const KernelSet& kernels, std::span<Recorder* const> recorders) {
-  require_float_model(model);
-  const std::size_t shares = recorders.size();
-  std::vector<SampleRunner::Outcome> outcomes(shares);
-  std::vector<ChannelRecorder> channels(
-      shares, options.channels ? ChannelRecorder{model, kernels.operators()} : ChannelRecorder{});
+// Roughly what one more interpreter takes: its packed copy of the weights, and its arena.
+inline double interpreter_bytes(const Model& model) {
+  double weights = 0;
+  double largest = 0;
+  for (const Graph& graph : model.graphs) {
+    for (const TensorId id : graph.tensors()) {
+      double bytes = sizeof(float);
+      for (const int size : graph.tensor(id).shape) bytes *= size;
+      if (graph.tensor(id).is_constant()) {
+        weights += bytes;
+      } else {
+        largest = std::max(largest, bytes);
+      }
+    }
+  }
+  return weights + 3 * largest;
+}
+
+QGRAPH_API std::size_t calibration_shares(const Model& model, const Samples& samples, const CalibrateOptions& options) {
+  require(samples.size() > 0, samples.origin(0), " holds no samples");
+  // Whole samples keep threads busiest. Past this much memory, threads share the layers of a sample instead.
+  constexpr double most_bytes = 256 << 20;
+  const double affordable = std::max(most_bytes / std::max(interpreter_bytes(model), 1.0), 1.0);
+  return std::min({calibration_threads(options), samples.size(), static_cast<std::size_t>(affordable)});
+}
+
+// Gives each share the same samples on every run, and throws the error of the first sample that has one.
+inline void run_shares(const Model& model, const Samples& samples, const CalibrateOptions& options,
+                       const KernelSet& kernels, std::span<Recorder* const> recorders, std::span<Measured> shares) {
+  const std::size_t count = shares.size();
+  const auto threads = static_cast<int>(calibration_threads(options) / count);
+  std::mutex mutex;
+  std::size_t done = 0;
+  std::exception_ptr error;
+  std::atomic<std::size_t> wanted{count};  // The shares before the first that has failed.
+  const auto report = [&] {
+    const std::lock_guard lock{mutex};
+    try {
+      if (wanted > 0) options.progress(++done, samples.size());
+    } catch (...) {
+      error = std::current_exception();
+      wanted = 0;
+    }
+  };
   const auto run_share = [&](int task, int /*worker*/) {
     const auto share = static_cast<std::size_t>(task);
     try {
-      SampleRunner runner{model, kernels, *recorders[share], channels[share]};
-      const std::size_t end = samples.size() * (share + 1) / shares;
-      for (std::size_t at = samples.size() * share / shares; at < end; ++at) runner.run(samples, at, outcomes[share]);
+      SampleRunner runner{model,   kernels,       options,
+                          threads, shares[share], recorders.empty() ? nullptr : recorders[share]};
+      const std::size_t end = samples.size() * (share + 1) / count;
+      for (std::size_t at = samples.size() * share / count; at < end && share < wanted; ++at) {
+        runner.run(samples, at);
+        if (options.progress) report();
+      }
     } catch (...) {
-      outcomes[share].error = std::current_exception();
+      const std::lock_guard lock{mutex};
+      if (share >= wanted) return;
+      error = std::current_exception();
+      wanted = share;
     }
   };
-  ThreadPool{static_cast<int>(shares)}.run(static_cast<int>(shares), run_share);
+  ThreadPool{static_cast<int>(count)}.run(static_cast<int>(count), run_share);
+  if (error) std::rethrow_exception(error);
+}
 
-  Warnings warnings;
-  std::size_t not_finite = 0;
-  for (const SampleRunner::Outcome& outcome : outcomes) {
-    if (outcome.error) std::rethrow_exception(outcome.error);
-    warnings.insert(warnings.end(), outcome.reports.begin(), outcome.reports.end());
-    not_finite += outcome.not_finite;
+inline Measured joined(std::vector<Measured> shares) {
+  Measured total = std::move(shares[0]);
+  for (const Measured& share : std::span{shares}.subspan(1)) {
+    for (std::size_t at = 0; at < total.tensors.size(); ++at) total.tensors[at].merge(share.tensors[at]);
+    total.channels.merge(share.channels);
+    total.reports.insert(total.reports.end(), share.reports.begin(), share.reports.end());
+    total.not_finite += share.not_finite;
   }
-  warnings.resize(std::min(warnings.size(), SampleRunner::most_reports));
-  if (not_finite == samples.size()) {
-    warnings.emplace_back("every sample has a NaN or infinity; ranges leave out NaN");
-  } else if (not_finite > 0) {
-    warnings.push_back(text("calibration left out ", not_finite, " of ", samples.size(), " samples for that reason"));
-  }
+  total.reports.resize(std::min(total.reports.size(), Measured::most_reports));
+  return total;
+}
 
-  Ranges result{.warnings = std::move(warnings)};
-  for (std::size_t share = 1; share < shares; ++share) channels[0].merge(channels[share]);
-  for (std::size_t next = 0; const Graph& graph : model.graphs) {
-    for (Channels& tensor : result.channels.emplace_back(graph.tensor_id_limit()))
-      tensor = channels[0].channels(next++);
+// measure(), but for the fingerprint.
+inline Statistics record(const Model& model, const Samples& samples, CalibrateOptions options,
+                         const RangeMethod& method, const KernelSet& kernels, std::span<Recorder* const> recorders) {
+  require_float_model(model);
+  options.sample_ranges |= method.reads_sample_ranges();
+  options.histograms |= method.reads_histogram();
+  const TensorNumbers numbers{model};
+  std::vector<Measured> shares(calibration_shares(model, samples, options),
+                               {std::vector<TensorStatistics>(numbers.count()),
+                                options.channels ? ChannelRecorder{model, kernels.operators()} : ChannelRecorder{}});
+  run_shares(model, samples, options, kernels, recorders, shares);
+  Measured total = joined(std::move(shares));
+
+  if (total.not_finite == samples.size()) {
+    total.reports.emplace_back("every sample has a NaN or infinity; ranges leave out NaN");
+  } else if (total.not_finite > 0) {
+    total.reports.push_back(
+        text("calibration left out ", total.not_finite, " of ", samples.size(), " samples for that reason"));
+    for (TensorStatistics& tensor : total.tensors) {
+      if (tensor.is_tainted) tensor = {};
+    }
   }
-  return result;
+  for (std::size_t graph = 0, next = 0; graph < model.graphs.size(); ++graph) {
+    for (std::size_t id = 0; id < model.graphs[graph].tensor_id_limit(); ++id, ++next) {
+      const std::size_t number = numbers.of(graph, TensorId{id});
+      if (number != TensorNumbers::none) total.tensors[number].channels = total.channels.channels(next);
+    }
+  }
+  return {.samples = samples.size(),
+          .has_channels = options.channels,
+          .has_sample_ranges = options.sample_ranges,
+          .has_histograms = options.histograms,
+          .tensors = std::move(total.tensors),
+          .warnings = std::move(total.reports)};
+}
+
+QGRAPH_API Ranges calibrate_by(const RangeMethod& method, const Model& model, const Samples& samples,
+                               const CalibrateOptions& options, const KernelSet& kernels,
+                               std::span<Recorder* const> recorders) {
+  if (!options.statistics)
+    return ranges_from(record(model, samples, options, method, kernels, recorders), model, method);
+  return options.statistics->ranges(model, method);
 }
 
 QGRAPH_API std::vector<std::vector<Interval>> by_graph(const Model& model, std::vector<Interval> ranges) {
-  std::vector<std::vector<Interval>> result;
-  std::size_t first = 0;
-  for (const Graph& graph : model.graphs) {
-    ranges.resize(std::max(ranges.size(), first + graph.tensor_id_limit()));
-    result.emplace_back(ranges.data() + first, ranges.data() + first + graph.tensor_id_limit());
-    first += graph.tensor_id_limit();
-  }
-  return result;
+  return TensorNumbers{model}.by_graph(std::move(ranges));
 }
 
-}  // namespace qgraph::detail
+}  // namespace detail
+
+QGRAPH_API Statistics measure(const Model& model, const Samples& samples, const CalibrateOptions& options,
+                              const KernelSet& kernels) {
+  Statistics statistics = detail::record(model, samples, options, options.method.value_or(RangeMethod{}), kernels, {});
+  statistics.fingerprint = detail::fingerprint_of(model);
+  return statistics;
+}
+
+}  // namespace qgraph

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -9,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "qgraph/core/config.hpp"
 #include "qgraph/passes/stale_metadata.hpp"
 
 namespace qgraph {
@@ -61,6 +61,17 @@ struct Ranges {
   std::vector<std::vector<Channels>> channels{};  ///< By graph and TensorId, for the tensors around layers.
 };
 
+namespace detail {
+
+struct Extent {
+  Interval range;  // Without NaN.
+  bool is_finite = true;
+};
+
+QGRAPH_API Extent extent_of(std::span<const float> values);
+
+}  // namespace detail
+
 /// The statistics of one tensor. Merging those of two sets of samples gives those of their union, in any order.
 template <class Method>
 concept Calibrator = std::semiregular<Method> && requires(Method method, std::span<const float> values) {
@@ -72,24 +83,7 @@ concept Calibrator = std::semiregular<Method> && requires(Method method, std::sp
 /// Calibrates a tensor to the least and greatest value that it held.
 class MinMax {
  public:
-  void observe(std::span<const float> values) {
-    // Independent lanes, which compilers vectorize without being allowed to reorder comparisons of floats.
-    constexpr std::size_t lanes = 16;
-    std::array<float, lanes> low{};
-    std::array<float, lanes> high{};
-    low.fill(range_.min);
-    high.fill(range_.max);
-    for (; values.size() >= lanes; values = values.subspan(lanes)) {
-      for (std::size_t lane = 0; lane < lanes; ++lane) {
-        const float value = values[lane];
-        low[lane] = value < low[lane] ? value : low[lane];
-        high[lane] = value > high[lane] ? value : high[lane];
-      }
-    }
-    for (std::size_t lane = 0; lane < lanes; ++lane) range_.include(Interval{low[lane], high[lane]});
-    for (const float value : values) range_.include(value);
-  }
-
+  void observe(std::span<const float> values) { range_.include(detail::extent_of(values).range); }
   void merge(const MinMax& other) { range_.include(other.range_); }
 
   [[nodiscard]] Interval range() const { return range_; }
@@ -99,3 +93,7 @@ class MinMax {
 };
 
 }  // namespace qgraph
+
+#ifndef QGRAPH_COMPILED
+#include "qgraph/quant/ranges_impl.hpp"
+#endif

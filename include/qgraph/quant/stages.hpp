@@ -21,7 +21,7 @@ struct Calibrated {
 }  // namespace state
 
 /// The stage of calibrate().
-template <Calibrator Method = MinMax>
+template <CalibrationMethod Method = MinMax>
 struct Calibrate : CalibrateOptions {
   template <class T, class Before>
   struct Link {

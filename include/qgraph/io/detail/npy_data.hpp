@@ -74,6 +74,31 @@ inline Bytes decode_npy_strings(const Bytes& data, std::size_t count, const NpyT
   return pack_strings(strings);
 }
 
+// The part of a file's content that holds the values; throws unless it has the size that the header states.
+inline Bytes stored_npy_data(const NpyHeader& header, const Bytes& content) {
+  const auto& [element, shape, fortran_order, offset] = header;
+  const auto count = static_cast<std::size_t>(shape.elements());
+  Bytes data = content.slice(offset, content.size() - offset);
+  require(element.item_bytes == 0 || count <= data.size() / element.item_bytes, "it is cut short: its ", data.size(),
+          " bytes of data do not fill ", element.type, " ", shape);
+  const std::size_t size = count * element.item_bytes;
+  // Taking only the first, as np.load does, would drop samples in silence.
+  require(!characters_of(data).substr(size).starts_with(npy_magic),
+          "it holds several arrays, one after another; join them with np.stack or np.concatenate");
+  require(size == data.size(), "it has ", data.size() - size, " bytes more than ", element.type, " ", shape, " needs");
+  return data;
+}
+
+inline Array decode_npy(const NpyHeader& header, Bytes data) {
+  const auto& [element, shape, fortran_order, offset] = header;
+  if (element.big_endian && element.word_bytes() > 1) data = reverse_words(data, element.word_bytes());
+  if (fortran_order && shape.rank() > 1) data = column_to_row_major(data, shape, element.item_bytes);
+  if (element.type == ElementType::string) {
+    data = decode_npy_strings(data, static_cast<std::size_t>(shape.elements()), element);
+  }
+  return checked_values({element.type, shape, std::move(data)});
+}
+
 // A .npy file in two pieces, so that writing it copies no numbers.
 struct NpyFile {
   std::string header;

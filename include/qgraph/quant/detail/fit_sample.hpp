@@ -1,14 +1,13 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
-#include <cstdint>
-#include <limits>
+#include <cstddef>
 #include <optional>
-#include <vector>
+#include <string>
 
 #include "qgraph/ir/constants.hpp"
 #include "qgraph/ir/open_shapes.hpp"
+#include "qgraph/quant/detail/converted.hpp"
 
 namespace qgraph::detail {
 
@@ -37,37 +36,22 @@ inline std::optional<Shape> fitted_shape(const Shape& given, const Tensor& input
   return std::nullopt;
 }
 
-template <class To, class From, class Convert>
-Array converted(const Array& array, const Convert& convert) {
-  const View<const From> from = array.view<From>();
-  std::vector<To> to(static_cast<std::size_t>(from.size()));
-  std::transform(from.begin(), from.end(), to.begin(), convert);
-  return Array::of<To>(array.shape, std::move(to));
+// Converts what NumPy gives by default. Narrow integers for a float input are pixels or sound, and need scaling.
+inline Array with_type(const Array& array, const Tensor& input) {
+  if (array.type == input.type || !is_real(array.type) || !is_real(input.type)) return array;
+  const bool is_narrow = bits_of(array.type) <= 16 && !is_floating(array.type) && array.type != ElementType::boolean;
+  if (is_floating(input.type) ? is_narrow : types::quantized.contains(input.type) && !input.quantization.empty()) {
+    return array;
+  }
+  return converted(array, input.type);
 }
 
-// Converts between types of one kind, such as NumPy's defaults. Integers for a float input could need any scaling.
-inline Array with_type(const Array& array, ElementType type) {
-  using enum ElementType;
-  if (array.type == float64 && type == float32) {
-    return converted<float, double>(array, [](double value) {
-      constexpr float infinity = std::numeric_limits<float>::infinity();
-      if (std::abs(value) > std::numeric_limits<float>::max()) return value > 0 ? infinity : -infinity;
-      return static_cast<float>(value);
-    });
-  }
-  if (array.type == float16 && type == float32) {
-    return converted<float, Half>(array, [](Half value) { return static_cast<float>(value); });
-  }
-  if (array.type == int32 && type == int64) {
-    return converted<std::int64_t, std::int32_t>(array, [](std::int32_t value) { return std::int64_t{value}; });
-  }
-  if (array.type == int64 && type == int32) {
-    return converted<std::int32_t, std::int64_t>(array, [](std::int64_t value) {
-      require(value == static_cast<std::int32_t>(value), "it holds ", value, ", which does not fit int32");
-      return static_cast<std::int32_t>(value);
-    });
-  }
-  return array;
+inline void require_data_for_each_input(const Graph& graph, std::size_t given) {
+  if (given == graph.inputs.size()) return;
+  std::string names;
+  for (const TensorId id : graph.inputs) names += (names.empty() ? "" : ", ") + quote(graph.tensor(id).name);
+  fail("the model takes ", graph.inputs.size(), graph.inputs.size() == 1 ? " input (" : " inputs (", names,
+       "), and there is data for ", given);
 }
 
 // The likely cause of a shape that does not fit.
@@ -83,11 +67,14 @@ inline const char* shape_advice(const Shape& given, const Shape& wanted) {
 // One sample's values in the type and shape of a model's input; throws if they do not fit it.
 inline Array fit_sample(const Array& given, const Graph& graph, const Tensor& input) {
   const std::optional<Shape> shape = has_unknown_rank(graph, input) ? given.shape : fitted_shape(given.shape, input);
-  Array fitted = with_type(checked_values(given), input.type);
+  Array fitted = with_type(checked_values(given), input);
   if (!shape || fitted.type != input.type) {
+    const char* const type_advice =
+        is_floating(input.type) && is_real(given.type)
+            ? "; scale the data as the application does, as with --mean and --std (--std 1 keeps the values)"
+            : "; convert the data as the application does";
     fail("its samples are ", given.type, " ", given.shape, ", and input ", quote(input.name), " takes ", input.type,
-         " ", input.signature.value_or(input.shape),
-         shape ? "; convert and scale the data as the application does" : shape_advice(given.shape, input.shape));
+         " ", input.signature.value_or(input.shape), shape ? type_advice : shape_advice(given.shape, input.shape));
   }
   fitted.shape = *shape;
   return fitted;

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "commands.hpp"
+#include "qgraph/quant/calibrate.hpp"
+
+namespace qgraph::cli {
+
+// What the calibration options mean, with the statistics read and merged.
+CalibrateOptions calibration_options(const CalibrationArguments& arguments);
+
+// The samples for the main graph, or for the signatures that the options name.
+Samples calibration_samples(const CalibrationArguments& arguments, const Model& model);
+
+}  // namespace qgraph::cli

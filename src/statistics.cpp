@@ -1,0 +1,5 @@
+#include "qgraph/quant/histogram_impl.hpp"
+#include "qgraph/quant/range_methods_impl.hpp"
+#include "qgraph/quant/ranges_impl.hpp"
+#include "qgraph/quant/statistics_file_impl.hpp"
+#include "qgraph/quant/statistics_impl.hpp"
