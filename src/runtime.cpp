@@ -1,3 +1,5 @@
+#include "qgraph/runtime/fusion_impl.hpp"
 #include "qgraph/runtime/graph_runner_impl.hpp"
 #include "qgraph/runtime/memory_plan_impl.hpp"
+#include "qgraph/runtime/preparation_impl.hpp"
 #include "qgraph/runtime/session_impl.hpp"

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
+#include <cstddef>
 #include <memory>
 #include <type_traits>
 
@@ -28,6 +30,19 @@ template <class E>
 concept Executor = requires(E& executor, TaskRef body) {
   { executor.workers() } -> std::convertible_to<int>;
   executor.run(int{}, body);
+};
+
+/// Into how many tasks to cut work that takes about so long on one thread. Handing one over costs a microsecond.
+inline int tasks_for(double nanoseconds, int workers) {
+  return static_cast<int>(std::clamp(nanoseconds / 3000, 1.0, static_cast<double>(workers)));
+}
+
+/// Memory for each worker. It is the same from one node to the next, so that it stays in that worker's cache.
+struct ThreadScratch {
+  std::byte* memory = nullptr;
+  std::size_t stride = 0;
+
+  [[nodiscard]] std::byte* of(int worker) const { return memory + static_cast<std::size_t>(worker) * stride; }
 };
 
 /// Any Executor, shared. By default it runs tasks on the calling thread.

@@ -3,11 +3,17 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <memory>
+#include <optional>
+#include <span>
 #include <string>
+#include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "qgraph/core/config.hpp"
 #include "qgraph/ir/graph.hpp"
+#include "qgraph/runtime/chain.hpp"
 #include "qgraph/runtime/kernel_set.hpp"
 #include "qgraph/runtime/slot.hpp"
 
@@ -21,6 +27,12 @@ struct NodeProfile {
   std::string kernel;  ///< As in "reference", "im2col avx512" or "constant".
   std::int64_t multiply_adds = 0;
   double seconds = 0;
+};
+
+/// How many rows and columns of zeros lie before an image.
+struct Border {
+  int top = 0;
+  int left = 0;
 };
 
 /// One graph, ready to run. Control-flow kernels call their subgraphs through it.
@@ -79,6 +91,10 @@ class GraphRunner {
     std::string kernel;
     const Slot* forwarded = nullptr;         // The input whose memory its output shares.
     std::vector<std::int64_t> prepared_for;  // Of a dynamic node: its input shapes, and the values that decide shapes.
+    std::shared_ptr<const RowKernel> rows;
+    std::shared_ptr<const detail::FusedChain> chain;  // The one that it ends.
+    bool is_chained = false;                          // Whether a later node's chain runs it.
+    std::vector<const Value*> chain_inputs;           // What the other nodes of that chain read.
   };
 
   [[nodiscard]] Slot& slot(TensorId id) { return slots_[id.index()]; }
@@ -91,6 +107,12 @@ class GraphRunner {
   QGRAPH_API void bind(PreparedNode& node);
   QGRAPH_API void rebind_if_changed(PreparedNode& node);
   QGRAPH_API void plan_arena();
+  [[nodiscard]] QGRAPH_API bool may_fuse() const;
+  [[nodiscard]] QGRAPH_API std::size_t uses_of(TensorId id) const;
+  QGRAPH_API std::optional<Border> absorb_border(PreparedNode& node, int position);
+  QGRAPH_API void fuse_chains();
+  QGRAPH_API void make_chain(std::span<const detail::ChainLink> links, std::size_t first, std::size_t last);
+  QGRAPH_API void profile_node(PreparedNode& node, std::vector<NodeProfile>& profile);
   QGRAPH_API void run_node(PreparedNode& node);
   QGRAPH_API void observe(const std::vector<TensorId>& tensors);
 
@@ -100,6 +122,8 @@ class GraphRunner {
   std::deque<Slot> slots_;
   std::vector<Bytes> expanded_;
   std::vector<PreparedNode> nodes_;
+  std::vector<bool> graph_outputs_;  // By TensorId.
+  std::unordered_map<const Value*, std::pair<PreparedNode*, Border>> borders_;
   std::vector<std::int64_t> shape_key_;
   std::vector<std::string> unsupported_;
   Buffer arena_;

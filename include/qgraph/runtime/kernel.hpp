@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstring>
+#include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -14,8 +16,8 @@ namespace qgraph {
 /// The values of inputs with a `shape` role, and of constants, can be read at once; all others only in the Step.
 class Preparation : public Operands {
  public:
-  Preparation(Session& session, GraphRunner::PreparedNode& node)
-      : Operands{node.inputs, node.outputs}, session_{session}, node_{node} {}
+  Preparation(GraphRunner& runner, GraphRunner::PreparedNode& node)
+      : Operands{node.inputs, node.outputs}, runner_{runner}, session_{runner.session_}, node_{node} {}
 
   [[nodiscard]] Session& session() const { return session_; }
   [[nodiscard]] const TargetRules& target() const { return session_.target(); }
@@ -86,10 +88,33 @@ class Preparation : public Operands {
     return [&from, &to] { to.assign(to.shape, {from.data, from.bytes}); };
   }
 
+  /// Says that the node can also be computed by rows, which lets it run together with its neighbours. Null takes it
+  /// back.
+  void offer_rows(std::shared_ptr<const RowKernel> rows) const {
+    const auto is_read_in_place = [&](int position) {
+      return position < 0 || (!is_constant(position) && input(position).shape.elements() > 0);
+    };
+    const bool usable = rows && node_.timing == GraphRunner::Timing::planned && is_read_in_place(rows->inputs[0]) &&
+                        is_read_in_place(rows->inputs[1]);
+    node_.rows = usable ? std::move(rows) : nullptr;
+  }
+
+  /// Says that the node only puts zeros around the images of its first input, so that its reader may do that itself.
+  void offer_border(Border border) const {
+    if (node_.timing == GraphRunner::Timing::planned)
+      runner_.borders_.emplace(node_.outputs[0], std::pair{&node_, border});
+  }
+
+  /// If only this node reads an input that comes from offer_border(), the input becomes the image without its border.
+  [[nodiscard]] std::optional<Border> absorb_border(int position) const {
+    return runner_.absorb_border(node_, position);
+  }
+
   /// Says which kernel was chosen, for profiles. The default is "reference".
   void name_kernel(std::string name) const { node_.kernel = std::move(name); }
 
  private:
+  GraphRunner& runner_;
   Session& session_;
   GraphRunner::PreparedNode& node_;
 };
@@ -97,6 +122,8 @@ class Preparation : public Operands {
 }  // namespace qgraph
 
 #ifndef QGRAPH_COMPILED
+#include "qgraph/runtime/fusion_impl.hpp"
 #include "qgraph/runtime/graph_runner_impl.hpp"
+#include "qgraph/runtime/preparation_impl.hpp"
 #include "qgraph/runtime/session_impl.hpp"
 #endif

@@ -82,6 +82,12 @@ class Session {
   /// Memory that any one step may use while it runs.
   [[nodiscard]] std::byte* scratch() const { return scratch_.data(); }
 
+  /// The same for memory that each thread needs for itself.
+  QGRAPH_API void reserve_thread_scratch(std::size_t bytes);
+
+  /// Memory that the threads of any one step may use while it runs.
+  [[nodiscard]] ThreadScratch thread_scratch() const { return {thread_scratch_.data(), thread_scratch_bytes_}; }
+
   /// Memory for a fast kernel to keep; throws std::bad_alloc if there is none.
   [[nodiscard]] QGRAPH_API Buffer allocate_for_fast_path(std::size_t bytes);
 
@@ -127,6 +133,8 @@ class Session {
   MemoryBudget budget_;
   detail::PrepareBudget prepare_budget_;
   Buffer scratch_;
+  Buffer thread_scratch_;
+  std::size_t thread_scratch_bytes_ = 0;
   std::map<const void*, SharedState> states_;
   std::vector<std::unique_ptr<GraphRunner>> runners_;
   std::int64_t iterations_ = 0;

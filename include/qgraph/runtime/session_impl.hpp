@@ -139,6 +139,15 @@ QGRAPH_API void Session::reserve_scratch(std::size_t bytes) {
   if (bytes > scratch_.size()) scratch_ = allocate_for_fast_path(bytes);
 }
 
+QGRAPH_API void Session::reserve_thread_scratch(std::size_t bytes) {
+  if (bytes <= thread_scratch_bytes_) return;
+  // Processors fetch ahead within a page, so two threads should not share one.
+  const auto workers = static_cast<std::size_t>(executor_.workers());
+  const std::size_t stride = workers == 1 ? bytes : round_up(bytes, 4096) + 4096;
+  thread_scratch_ = allocate_for_fast_path(stride * workers);
+  thread_scratch_bytes_ = stride;
+}
+
 QGRAPH_API void Session::run(int graph, std::vector<NodeProfile>* profile) {
   iterations_ = 0;
   runner(graph).run(profile);

@@ -17,6 +17,7 @@ class Slot : public Value {
     none,      ///< Nothing has written it.
     constant,  ///< In the model or, if computed in prepare, in its own buffer.
     arena,     ///< In memory shared with tensors that are alive at other times.
+    fused,     ///< Nowhere as a whole: the node that writes it runs together with those that read it.
     own,       ///< In its own buffer: inputs, variables and strings.
     dynamic,   ///< In its own buffer, with a shape that is only known at run time.
   };
@@ -68,6 +69,13 @@ class Slot : public Value {
   MemoryBudget* budget_;
   Buffer buffer_;
 };
+
+namespace detail {
+
+inline const Slot& slot_of(const Value* value) { return static_cast<const Slot&>(*value); }
+inline Slot& slot_of(Value* value) { return static_cast<Slot&>(*value); }
+
+}  // namespace detail
 
 /// A kernel's typed handle on a Slot: take it in prepare, and use it at run time. `T` is const for an input.
 /// For an omitted input it is false, and its data is null.

@@ -87,7 +87,10 @@ QGRAPH_API Summary summarize(const Model& model, const KernelSet& kernels, const
   for (const Metadata& entry : model.metadata) summary.metadata.push_back(entry.name);
   detail::count_contents(summary, model, kernels.operators());
   try {
-    summary.arena_bytes = BasicInterpreter{model, kernels, options}.arena_bytes();
+    // Node by node, as a device's runtime plans it, and the same on every processor.
+    InterpreterOptions plain = options;
+    plain.kernels = Kernels::reference;
+    summary.arena_bytes = BasicInterpreter{model, kernels, plain}.arena_bytes();
   } catch (const Error& error) {
     summary.cannot_run = error.what();
   } catch (const std::bad_alloc&) {

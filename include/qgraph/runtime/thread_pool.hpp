@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstdint>
@@ -15,7 +16,7 @@ namespace qgraph {
 class ThreadPool {
  public:
   /// `workers` counts the calling thread.
-  explicit ThreadPool(int workers) {
+  explicit ThreadPool(int workers) : shares_(static_cast<std::size_t>(std::max(workers, 1))) {
     try {
       for (int worker = 1; worker < workers; ++worker) threads_.emplace_back([this, worker] { serve(worker); });
     } catch (...) {
@@ -28,12 +29,16 @@ class ThreadPool {
   ThreadPool& operator=(const ThreadPool&) = delete;
   ~ThreadPool() { stop(); }
 
-  [[nodiscard]] int workers() const { return static_cast<int>(threads_.size()) + 1; }
+  [[nodiscard]] int workers() const { return static_cast<int>(shares_.size()); }
 
   void run(int tasks, TaskRef body) {
     body_ = &body;
     unfinished_.store(tasks, std::memory_order_relaxed);
-    unclaimed_.store({0, tasks}, std::memory_order_release);
+    const auto start = [&](std::size_t share) {
+      return static_cast<std::int32_t>((static_cast<std::size_t>(tasks) * share + shares_.size() - 1) / shares_.size());
+    };
+    for (std::size_t at = 0; at < shares_.size(); ++at)
+      shares_[at].unclaimed.store({start(at), start(at + 1)}, std::memory_order_release);
     announce();
     work(0);
     for (int spins = 0; unfinished_.load(std::memory_order_acquire) > 0; ++spins) relax(spins);
@@ -43,6 +48,10 @@ class ThreadPool {
   struct alignas(8) Span {
     std::int32_t begin;
     std::int32_t end;
+  };
+
+  struct alignas(64) Share {
+    std::atomic<Span> unclaimed{Span{0, 0}};
   };
 
   static void relax(int spins) {
@@ -63,16 +72,19 @@ class ThreadPool {
     for (std::thread& thread : threads_) thread.join();
   }
 
-  // The caller takes tasks from the front and the others from the back, so that from layer to layer each core meets
-  // the rows that it has just written.
+  // Each worker has the same share of the tasks in every layer, so that it meets the rows that it has just written.
+  // Then it takes from the far end of the others' shares.
   void work(int worker) {
-    Span left = unclaimed_.load(std::memory_order_relaxed);
-    while (left.begin < left.end) {
-      const Span rest = worker == 0 ? Span{left.begin + 1, left.end} : Span{left.begin, left.end - 1};
-      if (!unclaimed_.compare_exchange_weak(left, rest, std::memory_order_acquire)) continue;
-      (*body_)(worker == 0 ? left.begin : rest.end, worker);
-      unfinished_.fetch_sub(1, std::memory_order_release);
-      left = rest;
+    for (int turn = 0; turn < workers(); ++turn) {
+      std::atomic<Span>& unclaimed = shares_[static_cast<std::size_t>((worker + turn) % workers())].unclaimed;
+      Span left = unclaimed.load(std::memory_order_relaxed);
+      while (left.begin < left.end) {
+        const Span rest = turn == 0 ? Span{left.begin + 1, left.end} : Span{left.begin, left.end - 1};
+        if (!unclaimed.compare_exchange_weak(left, rest, std::memory_order_acquire)) continue;
+        (*body_)(turn == 0 ? left.begin : rest.end, worker);
+        unfinished_.fetch_sub(1, std::memory_order_release);
+        left = rest;
+      }
     }
   }
 
@@ -91,8 +103,8 @@ class ThreadPool {
     }
   }
 
-  alignas(64) std::atomic<Span> unclaimed_{Span{0, 0}};
-  std::atomic<std::uint32_t> epoch_{0};
+  std::vector<Share> shares_;
+  alignas(64) std::atomic<std::uint32_t> epoch_{0};
   const TaskRef* body_ = nullptr;
   alignas(64) std::atomic<int> unfinished_{0};
   std::atomic<int> sleepers_{0};

@@ -119,6 +119,23 @@ TEST_CASE_TEMPLATE("layers large enough for threads are the same on every path",
   }
 }
 
+TEST_CASE("a float 3x3 Conv2D is the same through Winograd's transforms") {
+  for (unsigned seed = 0; seed < 30; ++seed) {
+    CAPTURE(seed);
+    Random random{seed};
+    const Conv2D op{.padding = random.pick({Padding::same, Padding::valid}),
+                    .activation = random.pick({Activation::none, Activation::relu6})};
+    const Shape input{random.pick({1, 2}), random.between(9, 14), random.pick({9, 10, 11, 12, 85}),
+                      random.pick({16, 17, 40, 70})};
+    const Layer layer =
+        random_layer<F32>(random, op, random_spec(random, input, {random_channels(random), 3, 3, input[3]}));
+    check_paths_agree(layer.model, layer.inputs);
+  }
+  Random random{0};
+  const Layer typical = random_layer<F32>(random, Conv2D{}, {{1, 12, 12, 32}, {32, 3, 3, 32}});
+  CHECK(Interpreter{typical.model}.profile().at(0).kernel.starts_with("winograd"));
+}
+
 TEST_CASE("without memory for im2col, the reference path gives the result") {
   Random random{2};
   const Layer layer = random_layer<U8>(random, Conv2D{}, {{1, 9, 9, 5}, {7, 3, 3, 5}});

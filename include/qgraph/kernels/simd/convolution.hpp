@@ -6,11 +6,13 @@
 #include <cstdint>
 #include <span>
 #include <variant>
+#include <vector>
 
 #include "qgraph/core/executor.hpp"
 #include "qgraph/kernels/simd/dense.hpp"
 #include "qgraph/kernels/simd/depthwise.hpp"
 #include "qgraph/kernels/simd/strips.hpp"
+#include "qgraph/kernels/simd/winograd_panels.hpp"
 
 namespace qgraph::simd {
 
@@ -43,83 +45,118 @@ class Convolution {
       : Convolution{Product{kernels, shape, arithmetic, int16_weights}, workers} {}
 
   [[nodiscard]] Product& product() { return product_; }
+  [[nodiscard]] const Product& product() const { return product_; }
 
-  /// How much scratch run() needs, aligned to 64 bytes.
-  [[nodiscard]] std::size_t scratch_bytes() const { return scratch_.bytes() * static_cast<std::size_t>(workers_); }
+  /// How much scratch each thread needs, aligned to 64 bytes.
+  [[nodiscard]] std::size_t scratch_bytes() const { return scratch_.bytes(); }
+
+  /// Whether it multiplies transformed inputs and weights.
+  [[nodiscard]] bool is_winograd() const { return std::holds_alternative<WinogradPanels>(panels_); }
+
+  /// A guess at the time of one run on one thread.
+  [[nodiscard]] double nanoseconds() const {
+    return 0.14 * (is_winograd() ? WinogradPanels::instructions(product_) : product_.instructions());
+  }
+
+  /// run_rows() starts and ends at a multiple of this, or at the end of an image.
+  [[nodiscard]] int grain() const { return std::max(pixel_grain(), 1); }
+
+  /// How many rows run_rows() needs to be about as fast as run().
+  [[nodiscard]] int least_rows() const {
+    return grain() * divide_up(grain() * (grain() > 1 ? 24 : 48), product_.shape().window.x.output);
+  }
 
   /// `executor` has no more workers than were planned for. A hybrid layer needs the parameters of each image.
-  void run(const AnyExecutor& executor, std::byte* scratch, const void* input, void* output,
+  void run(const AnyExecutor& executor, ThreadScratch scratch, const void* input, void* output,
            const Affine* images = nullptr) const {
     const std::int32_t zero =
         (images != nullptr ? images->zero_point : product_.input_zero()) + product_.routines().input_offset;
-    const auto task = [&](int index, int worker) {
-      const Work work{static_cast<const std::byte*>(input), static_cast<std::byte*>(output),
-                      scratch + static_cast<std::size_t>(worker) * scratch_.bytes(), zero, images};
-      std::visit([&](const auto& panels) { run_task(panels, work, index / slices_, index % slices_); }, panels_);
-    };
-    executor.run(bands_ * slices_, task);
+    executor.run(static_cast<int>(tasks_.size()), [&](int task, int worker) {
+      perform(tasks_[static_cast<std::size_t>(task)], {.input = static_cast<const std::byte*>(input),
+                                                       .output = static_cast<std::byte*>(output),
+                                                       .scratch = scratch.of(worker),
+                                                       .zero = zero,
+                                                       .images = images});
+    });
+  }
+
+  /// Computes `count` rows of the output from `first` on, on this thread. `input` starts with `input_row`, and `output`
+  /// with row `first`. Not for hybrid layers.
+  void run_rows(std::int64_t first, std::int64_t count, const std::byte* input, std::int64_t input_row,
+                std::byte* output, std::byte* scratch) const {
+    const int width = product_.shape().window.x.output;
+    perform(
+        {first * width, count * width, 0, product_.weights().blocks().size()},
+        {input, output, scratch, input_row, first * width, product_.input_zero() + product_.routines().input_offset});
   }
 
  private:
-  using Panels = std::variant<DensePanels, StripPanels, DepthwisePanels>;
+  using Panels = std::variant<DensePanels, StripPanels, WinogradPanels, DepthwisePanels>;
 
-  static Panels panels_for(const Product& product) {
-    if (product.shape().is_depthwise()) return DepthwisePanels{product};
-    return StripPanels::suits(product) ? Panels{StripPanels{product}} : Panels{DensePanels{product}};
+  // Some pixels of some blocks of channels.
+  struct Task {
+    std::int64_t first_pixel = 0;
+    std::int64_t pixels = 0;
+    std::size_t first_block = 0;
+    std::size_t blocks = 0;
+  };
+
+  static Panels panels_for(Product& product, ScratchLayout& scratch) {
+    if (product.shape().is_depthwise()) return DepthwisePanels{product, scratch};
+    if (WinogradPanels::suits(product)) return WinogradPanels{product, scratch};
+    if (product.reads_strips()) return StripPanels{product, scratch};
+    return DensePanels{product, scratch};
   }
 
-  Convolution(Product product, int workers)
-      : product_{std::move(product)}, panels_{panels_for(product_)}, workers_{workers} {
-    const std::int64_t pixels = product_.shape().window.output_pixels();
-    std::visit(
-        [&](auto& panels) {
-          // The last panel takes a remainder of up to half a panel.
-          panel_rows_ = panels.rows();
-          panel_count_ = std::max<std::int64_t>((pixels + panel_rows_ / 2 - 1) / panel_rows_, 1);
-          const std::int64_t most_rows = std::max<std::int64_t>(std::min<std::int64_t>(pixels, panel_rows_),
-                                                                pixels - (panel_count_ - 1) * panel_rows_);
-          product_.reserve(scratch_, most_rows);
-          panels.reserve(product_, scratch_, most_rows);
-          if (workers > 1) divide_work(panels.gathers());
-        },
-        panels_);
+  Convolution(Product product, int workers) : product_{std::move(product)}, panels_{panels_for(product_, scratch_)} {
+    divide_work(tasks_for(nanoseconds(), workers));
   }
 
-  // A task is a band of panels and, where those are too few to go round, a slice of the channels.
-  void divide_work(bool gathers) {
+  [[nodiscard]] int pixel_grain() const {
+    return std::visit([](const auto& panels) { return panels.grain; }, panels_);
+  }
+
+  // Where band number `band` of `bands` starts.
+  [[nodiscard]] std::int64_t boundary(std::int64_t band, std::int64_t bands) const {
+    const Window& window = product_.shape().window;
+    const std::int64_t even = window.output_pixels() * band / bands;
+    if (band == 0 || band == bands || pixel_grain() == 0) return even;
+    const std::int64_t row = even / window.x.output + pixel_grain() / 2;
+    return std::min((row - row % window.y.output % pixel_grain()) * window.x.output, window.output_pixels());
+  }
+
+  // Threads that share the pixels each read all weights, and those that share the channels each read all inputs.
+  void divide_work(int threads) {
     const ConvolutionShape& shape = product_.shape();
-    const double instructions = static_cast<double>(shape.window.output_pixels()) * shape.output_channels *
-                                (product_.weights().steps() + 8) / product_.routines().lanes;
-    const int tasks = static_cast<int>(std::clamp(instructions / 16384, 1.0, 4.0 * workers_));
-    const auto blocks = static_cast<int>(product_.weights().blocks().size());
-    bands_ = static_cast<int>(std::min<std::int64_t>(panel_count_, tasks));
-    if (bands_ == tasks || (gathers && bands_ % workers_ == 0)) return;
-    if (blocks >= tasks) bands_ = 1;
-    slices_ = std::min(gathers ? workers_ : divide_up(tasks, bands_), blocks);
-  }
-
-  template <class Kind>
-  void run_task(const Kind& panels, const Work& work, std::int64_t band, std::int64_t slice) const {
-    const std::span<const Block> all = product_.weights().blocks();
-    const std::span<const Block> blocks{all.begin() + std::ssize(all) * slice / slices_,
-                                        all.begin() + std::ssize(all) * (slice + 1) / slices_};
-    for (std::int64_t panel = panel_count_ * band / bands_, end = panel_count_ * (band + 1) / bands_; panel < end;
-         ++panel) {
-      const std::int64_t first = panel * panel_rows_;
-      const std::int64_t rows =
-          panel + 1 < panel_count_ ? panel_rows_ : product_.shape().window.output_pixels() - first;
-      panels.run(product_, work, first, static_cast<int>(rows), blocks);
+    const std::int64_t pixels = shape.window.output_pixels();
+    const std::size_t blocks = product_.weights().blocks().size();
+    const double inputs = static_cast<double>(shape.window.batches) * shape.window.y.input * shape.window.x.input *
+                          static_cast<double>(product_.input_bytes(shape.input_channels));
+    const bool by_channels =
+        pixels <= std::int64_t{32} * threads || static_cast<double>(product_.weights().bytes()) > 3 * inputs;
+    const std::size_t slices = by_channels ? std::min(blocks, static_cast<std::size_t>(threads)) : 1;
+    // A long layer gets several bands for each thread, so that a slow thread holds the others up less.
+    const bool is_long = threads > 1 && nanoseconds() > 2e5 * threads && pixels > std::int64_t{2048} * threads;
+    const std::int64_t bands = threads / static_cast<int>(slices) * (is_long ? 4 : 1);
+    for (std::int64_t band = 0; band < bands; ++band) {
+      const std::int64_t first = boundary(band, bands);
+      const std::int64_t count = boundary(band + 1, bands) - first;
+      for (std::size_t slice = 0; count > 0 && slice < slices; ++slice) {
+        const std::size_t block = blocks * slice / slices;
+        tasks_.push_back({first, count, block, blocks * (slice + 1) / slices - block});
+      }
     }
   }
 
+  void perform(const Task& task, const Work& work) const {
+    const std::span<const Block> blocks = product_.weights().blocks().subspan(task.first_block, task.blocks);
+    std::visit([&](const auto& panels) { panels.run(product_, work, task.first_pixel, task.pixels, blocks); }, panels_);
+  }
+
   Product product_;
-  Panels panels_;
   ScratchLayout scratch_;
-  int workers_;
-  int panel_rows_ = 0;
-  std::int64_t panel_count_ = 0;
-  int bands_ = 1;
-  int slices_ = 1;
+  Panels panels_;
+  std::vector<Task> tasks_;
 };
 
 }  // namespace qgraph::simd

@@ -12,17 +12,12 @@ namespace qgraph::simd {
 /// Computes panels of a depthwise convolution, with a vector of channels in each product.
 class DepthwisePanels {
  public:
-  explicit DepthwisePanels(const Product& product)
-      : window_{product.shape().window}, pixel_bytes_{product.input_bytes(product.shape().input_channels)} {}
-
-  /// The pixels in a panel: whole rows of the image, unless those are long.
-  [[nodiscard]] int rows() const { return window_.x.output > 128 ? 96 : round_up(48, window_.x.output); }
-
-  /// Threads that share a panel's channels repeat no work.
-  [[nodiscard]] static bool gathers() { return false; }
-
-  /// Takes room for the taps and lines of one run of pixels.
-  void reserve(const Product& product, ScratchLayout& scratch, std::ptrdiff_t /*rows*/) {
+  DepthwisePanels(Product& product, ScratchLayout& scratch)
+      : window_{product.shape().window},
+        pixel_bytes_{product.input_bytes(product.shape().input_channels)},
+        // Whole rows of the image, unless those are long.
+        panel_rows_{window_.x.output > 128 ? panel_pixels : round_up(panel_pixels / 2, window_.x.output)} {
+    product.reserve(scratch, most_in_panel(window_.output_pixels(), panel_rows_));
     const int group = product.routines().group;
     const std::ptrdiff_t line_bytes =
         product.weights().blocks().front().row_bytes * line_pixels(std::min(longest_run, window_.x.output));
@@ -30,9 +25,22 @@ class DepthwisePanels {
     if (group > 1) lines_at_ = scratch.reserve(line_bytes * divide_up(window_.y.taps, group));
   }
 
-  /// Makes the outputs of `blocks` for `rows` pixels from `first` on.
-  void run(const Product& product, const Work& work, std::int64_t first, int rows,
+  /// A job may start at any pixel.
+  static constexpr int grain = 0;
+
+  /// Makes the outputs of `blocks` for `count` pixels from `first` on.
+  void run(const Product& product, const Work& work, std::int64_t first, std::int64_t count,
            std::span<const Block> blocks) const {
+    for_each_panel(first, count, panel_rows_,
+                   [&](std::int64_t pixel, int rows) { run_panel(product, work, pixel, rows, blocks); });
+  }
+
+ private:
+  // So many pixels' sums and lines fit the first cache.
+  static constexpr int longest_run = 32;
+
+  void run_panel(const Product& product, const Work& work, std::int64_t first, int rows,
+                 std::span<const Block> blocks) const {
     const bool slides = can_slide(window_);
     if (!slides && product.routines().group == 1) {
       return for_each_run(window_, first, rows, longest_run, [&](const PixelRun& run, int done) {
@@ -50,16 +58,12 @@ class DepthwisePanels {
     }
   }
 
- private:
-  // So many pixels' sums and lines fit the first cache.
-  static constexpr int longest_run = 32;
-
   [[nodiscard]] int line_pixels(int outputs) const {
     return (outputs - 1) * window_.x.stride + (window_.x.taps - 1) * window_.x.dilation + 1;
   }
 
-  [[nodiscard]] std::ptrdiff_t offset_of(const PixelRun& run, int y, int x) const {
-    return ((run.image * window_.y.input + y) * window_.x.input + x) * pixel_bytes_;
+  [[nodiscard]] std::ptrdiff_t offset_of(const Work& work, const PixelRun& run, int y, int x) const {
+    return ((run.image * window_.y.input + y - work.input_row) * window_.x.input + x) * pixel_bytes_;
   }
 
   void slide(const Product& product, const Work& work, std::int64_t first, int rows, const Block& block) const {
@@ -67,6 +71,7 @@ class DepthwisePanels {
     const bool floats = product.routines().group == 1;
     product.routines(block).slide[block.passes - 1]({.shape = &product.shape(),
                                                      .input = work.input + product.input_bytes(block.first_channel),
+                                                     .first_row = work.input_row,
                                                      .pixels = PixelRun::at(window_, first, rows),
                                                      .zero = work.zero,
                                                      .initial = product.initial_sums(block),
@@ -92,12 +97,12 @@ class DepthwisePanels {
         if (until_change < job.rows * window_.x.stride) job.rows = divide_up(until_change, window_.x.stride);
         for (int row = 0; x >= 0 && row < window_.y.taps; ++row) {
           const int y = window_.y.source(run.y, row);
-          if (window_.y.inside(y)) taps[job.steps++] = {offset_of(run, y, x), row * window_.x.taps + column};
+          if (window_.y.inside(y)) taps[job.steps++] = {offset_of(work, run, y, x), row * window_.x.taps + column};
         }
       }
       for (const Block& block : blocks) {
         job.inputs = work.input + product.input_bytes(block.first_channel);
-        product.compute(work, block, first + done, job);
+        product.compute(work, {&block, 1}, first + done, TileJob{job});
       }
       done += job.rows;
     }
@@ -123,18 +128,20 @@ class DepthwisePanels {
       line.used_rows = std::min(group, window_.y.taps - top);
       for (int row = 0; row < line.used_rows; ++row) {
         const int y = window_.y.source(run.y, top + row);
-        line.rows[static_cast<std::size_t>(row)] = window_.y.inside(y) ? channels + offset_of(run, y, begin) : nullptr;
+        line.rows[static_cast<std::size_t>(row)] =
+            window_.y.inside(y) ? channels + offset_of(work, run, y, begin) : nullptr;
       }
       product.routines(block).interleave(line);
       for (std::ptrdiff_t column = 0; column < window_.x.taps; ++column, ++job.steps) {
         taps[job.steps] = {line.line - job.inputs + column * window_.x.dilation * block.row_bytes, job.steps};
       }
     }
-    product.compute(work, block, first, job);
+    product.compute(work, {&block, 1}, first, TileJob{job});
   }
 
   Window window_;
   std::ptrdiff_t pixel_bytes_;
+  int panel_rows_;
   std::size_t taps_at_ = 0;
   std::size_t lines_at_ = 0;
 };

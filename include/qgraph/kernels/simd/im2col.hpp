@@ -53,7 +53,8 @@ void for_each_run(const Window& window, std::int64_t first, int count, int longe
 /// Copies the windows of a run of pixels into rows of a panel. Rows have a vector to spare at their end.
 struct Im2colJob {
   const ConvolutionShape* shape = nullptr;
-  const std::byte* input = nullptr;  ///< The first channel of the group, in the first image.
+  const std::byte* input = nullptr;  ///< The first channel of the group, in row `first_row` of all images.
+  std::int64_t first_row = 0;
   PixelRun pixels;
   std::int32_t zero = 0;  ///< What padding holds, as an input of the Dot.
   std::byte* panel = nullptr;

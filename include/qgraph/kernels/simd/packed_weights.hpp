@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -60,28 +61,34 @@ struct Pass {
 /// A layer's weights in the order that the tiles read them: block by block, a header and then step by step.
 class PackedWeights {
  public:
-  /// Lays the blocks out, with passes of at most `longest_pass` steps.
+  /// Lays the blocks out, with passes of at most `longest_pass` steps. A dense filter is cut into `runs` equal parts,
+  /// each of which starts a new step.
   PackedWeights(const ConvolutionShape& shape, const Routines& routines, int header_rows, WeightSplit split,
-                int longest_pass)
-      : shape_{shape},
-        group_{routines.group},
-        header_rows_{header_rows},
-        split_{split},
-        steps_{shape.is_depthwise() ? divide_up(shape.window.y.taps, group_) * shape.window.x.taps
-                                    : static_cast<int>(divide_up(shape.depth(), group_))} {
+                int longest_pass, int runs)
+      : group_{routines.group}, header_rows_{header_rows}, split_{split} {
+    // A dense lane holds neighbours in depth; a depthwise lane holds the rows of one column.
+    const int length = shape.is_depthwise() ? shape.window.y.taps : static_cast<int>(shape.depth() / runs);
+    const int columns = shape.window.x.taps;
+    order_ = shape.is_depthwise() ? Order{columns, length, 1, columns, 1, columns}
+                                  : Order{runs, length, length, 1, divide_up(length, group_), 1};
+    steps_ = order_.runs * divide_up(length, group_);
     const int parts = static_cast<int>(split);
-    const int length = divide_up(steps_, divide_up(steps_, std::min(longest_pass, steps_)));
+    const int pass_steps = divide_up(steps_, divide_up(steps_, std::min(longest_pass, steps_)));
     for (int part = 0; part < parts; ++part) {
-      for (int first = 0; first < steps_; first += length)
-        passes_.push_back({first, std::min(length, steps_ - first), part});
+      for (int first = 0; first < steps_; first += pass_steps)
+        passes_.push_back({first, std::min(pass_steps, steps_ - first), part});
     }
 
     const int channels = shape.is_depthwise() ? shape.output_channels : shape.group_outputs();
     const int vectors = divide_up(channels, routines.lanes);
     const int count = divide_up(vectors, routines.max_vectors);
+    blocks_in_group_ = static_cast<std::size_t>(count);
     for (int group = 0; group < shape.output_channels / channels; ++group) {
       for (int block = 0, first = 0; block < count; ++block, first += blocks_.back().channels) {
-        const int width = vectors / count + (block < vectors % count ? 1 : 0);
+        // Full blocks first, but no last one of a single vector, whose tile is bound by its loads.
+        const int left = vectors - first / routines.lanes;
+        const int most = routines.max_vectors;
+        const int width = left == most + 1 && most > 2 && !shape.is_depthwise() ? most - 1 : std::min(left, most);
         const int lanes = width * routines.lanes;
         blocks_.push_back({group, group * channels + first, std::min(lanes, channels - first), width,
                            std::ptrdiff_t{lanes} * lane_bytes, bytes_, passes_.size()});
@@ -96,11 +103,13 @@ class PackedWeights {
   /// Packs float weights into `memory`, which must outlive its use. It leaves the headers as zeros.
   void pack(std::byte* memory, FilterView<float> filter) {
     clear(memory);
-    for (const Block& block : blocks_) {
-      for (int step = 0; step < steps_; ++step) {
-        auto* to = reinterpret_cast<float*>(weights(block, 0, step));
-        for (int at = 0; at < block.channels; ++at) to[at] = filter.at(block.first_channel + at, step);
+    for (Block& block : blocks_) {
+      for (int step = 0; filter.channel_stride == 1 && step < steps_; ++step) {
+        const std::ptrdiff_t depth = step;
+        std::copy_n(filter.data + block.first_channel + depth * filter.depth_stride, block.channels,
+                    reinterpret_cast<float*>(weights(block, 0, step)));
       }
+      if (filter.channel_stride != 1) pack_block<FloatDot>(block, filter, {});
     }
   }
 
@@ -111,18 +120,21 @@ class PackedWeights {
     clear(memory);
     for (Block& block : blocks_) {
       if (split_ == WeightSplit::excess) block.passes = 1;
-      for (int lane = 0; lane < block.channels; ++lane) {
-        const std::int32_t offset = subtracted(block.first_channel + lane);
-        packed(block, lane,
-               group_ == ByteDot::group ? pack_channel<ByteDot>(block, lane, filter, offset)
-                                        : pack_channel<WordDot>(block, lane, filter, offset));
-      }
+      PerLane<std::int32_t> offsets{};
+      for (int lane = 0; lane < block.channels; ++lane)
+        offsets[static_cast<std::size_t>(lane)] = subtracted(block.first_channel + lane);
+      const PerLane<std::int64_t> sums = sizeof(Weight) == 1 && group_ == ByteDot::group
+                                             ? pack_block<ByteDot>(block, filter, offsets)
+                                             : pack_block<WordDot>(block, filter, offsets);
+      for (int lane = 0; lane < block.channels; ++lane) packed(block, lane, sums[static_cast<std::size_t>(lane)]);
     }
   }
 
   [[nodiscard]] std::span<const Block> blocks() const { return blocks_; }
   [[nodiscard]] std::span<const Pass> passes(const Block& block) const { return {passes_.data(), block.passes}; }
   [[nodiscard]] int steps() const { return steps_; }
+  [[nodiscard]] WeightSplit split() const { return split_; }
+  [[nodiscard]] std::size_t blocks_in_group() const { return blocks_in_group_; }
 
   [[nodiscard]] std::byte* header(const Block& block, std::ptrdiff_t row) const {
     return memory_ + block.offset + row * block.row_bytes;
@@ -133,27 +145,79 @@ class PackedWeights {
   }
 
  private:
+  template <class T>
+  using PerLane = std::array<T, 64>;
+
+  // A channel's weights are `runs` of `length`. These strides lead from one run, and one weight or lane, to the next.
+  struct Order {
+    int runs = 0;
+    int length = 0;
+    std::ptrdiff_t run_depths = 0;
+    std::ptrdiff_t weight_depths = 0;
+    int run_steps = 0;
+    int lane_steps = 0;
+  };
+
+  // So many weights of each channel at a time, so that both what is read and what is written stay in the first cache.
+  static constexpr int piece = 32;
+
   void clear(std::byte* memory) {
     memory_ = memory;
     std::memset(memory, 0, bytes_);
   }
 
   template <class Kind, class Weight>
-  std::int64_t pack_channel(Block& block, int lane, FilterView<Weight> filter, std::int32_t subtracted) const {
+  PerLane<std::int64_t> pack_block(Block& block, FilterView<Weight> filter,
+                                   const PerLane<std::int32_t>& subtracted) const {
+    PerLane<std::int64_t> sums{};
+    const std::ptrdiff_t stride = order_.weight_depths * filter.depth_stride;
+    for (int run = 0; run < order_.runs; ++run) {
+      for (int first = 0; first < order_.length; first += piece) {
+        const int count = std::min(piece, order_.length - first);
+        const Weight* from = filter.data + block.first_channel * filter.channel_stride +
+                             run * order_.run_depths * filter.depth_stride + first * stride;
+        std::byte* to = weights(block, 0, run * order_.run_steps + first / Kind::group * order_.lane_steps);
+        for (std::size_t lane = 0; lane < static_cast<std::size_t>(block.channels); ++lane) {
+          sums[lane] += count == piece && stride == 1 && split_ == WeightSplit::none
+                            ? pack_plain<Kind>(block, from, subtracted[lane], to)
+                            : pack_any<Kind>(block, from, stride, count, subtracted[lane], to);
+          from += filter.channel_stride;
+          to += lane_bytes;
+        }
+      }
+    }
+    return sums;
+  }
+
+  // Loops of a fixed length, which compilers vectorize.
+  template <class Kind, class Weight>
+  std::int32_t pack_plain(const Block& block, const Weight* from, std::int32_t subtracted, std::byte* to) const {
+    using Packed = typename Kind::Weight;
+    std::array<Packed, piece> values;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+    std::int32_t sum = 0;
+    for (std::size_t at = 0; at < piece; ++at) {
+      values[at] = static_cast<Packed>(from[at] - static_cast<decltype(+Weight{})>(subtracted));
+      if constexpr (std::integral<Weight>) sum += from[at];
+    }
+    const std::ptrdiff_t step_bytes = block.row_bytes * order_.lane_steps;
+    QGRAPH_UNROLL for (std::size_t at = 0; at < piece; at += Kind::group, to += step_bytes)
+        std::memcpy(to, &values[at], lane_bytes);
+    return sum;
+  }
+
+  template <class Kind, class Weight>
+  std::int32_t pack_any(Block& block, const Weight* from, std::ptrdiff_t stride, int count, std::int32_t subtracted,
+                        std::byte* first) const {
     using Packed = typename Kind::Weight;
     const std::ptrdiff_t step_size = block.row_bytes / static_cast<std::ptrdiff_t>(sizeof(Packed));
     const std::ptrdiff_t part_size = step_size * steps_;
-    // A dense lane holds neighbours in depth; a depthwise lane holds the rows of one column.
-    const int columns = shape_.is_depthwise() ? shape_.window.x.taps : 1;
-    const int rows = static_cast<int>(shape_.depth() / columns);
-    const int channel = block.first_channel + lane;
+    const std::ptrdiff_t lane_stride = order_.lane_steps * step_size;
     const WeightSplit split = split_;
-    Packed* first = reinterpret_cast<Packed*>(weights(block, 0, 0)) + std::ptrdiff_t{lane} * Kind::group;
-    std::int64_t sum = 0;
-    for (int column = 0; column < columns; ++column) {
-      for (std::ptrdiff_t row = 0; row < rows; ++row) {
-        Packed* to = first + (row / Kind::group * columns + column) * step_size + row % Kind::group;
-        const int stored = int{filter.at(channel, row * columns + column)};
+    std::int32_t sum = 0;
+    for (std::ptrdiff_t at = 0; at < count; ++at) {
+      Packed* to = reinterpret_cast<Packed*>(first) + at / Kind::group * lane_stride + at % Kind::group;
+      if constexpr (std::integral<Weight>) {
+        const int stored = int{from[at * stride]};
         sum += stored;
         int rest = stored - subtracted;
         if (split == WeightSplit::bytes) {
@@ -167,16 +231,19 @@ class PackedWeights {
           block.passes = std::max(block.passes, ++part);
         }
         *to = static_cast<Packed>(rest);
+      } else {
+        *to = from[at * stride];
       }
     }
     return sum;
   }
 
-  ConvolutionShape shape_;
   int group_;
   int header_rows_;
   WeightSplit split_;
+  Order order_;
   int steps_;
+  std::size_t blocks_in_group_;
   std::vector<Pass> passes_;
   std::vector<Block> blocks_;
   std::size_t bytes_ = 0;

@@ -7,36 +7,13 @@
 #include <functional>
 #include <limits>
 #include <span>
-#include <utility>
 
 #include "qgraph/kernels/hybrid_arithmetic.hpp"
 #include "qgraph/kernels/layer_arithmetic.hpp"
 #include "qgraph/kernels/simd/packed_weights.hpp"
+#include "qgraph/kernels/simd/panel.hpp"
 
 namespace qgraph::simd {
-
-/// What one thread works on in one run of a layer.
-struct Work {
-  const std::byte* input = nullptr;
-  std::byte* output = nullptr;
-  std::byte* scratch = nullptr;
-  std::int32_t zero = 0;           ///< What padding holds, as an input of the Dot.
-  const Affine* images = nullptr;  ///< Ending::hybrid only: how each image was quantized.
-};
-
-/// Hands out the parts of one thread's scratch. Each is aligned, and followed by a vector to spare.
-class ScratchLayout {
- public:
-  /// The offset of a new part.
-  std::size_t reserve(std::ptrdiff_t bytes) {
-    return std::exchange(bytes_, bytes_ + static_cast<std::size_t>(round_up(bytes + 64, 64)));
-  }
-
-  [[nodiscard]] std::size_t bytes() const { return bytes_; }
-
- private:
-  std::size_t bytes_ = 0;
-};
 
 /// The arithmetic of a layer: it multiplies rows of inputs by a block of weights, and makes outputs of the sums.
 class Product {
@@ -51,10 +28,10 @@ class Product {
   /// For inputs and outputs of type `T`.
   template <QuantizedElement T>
   Product(Kernels kernels, const ConvolutionShape& shape, const LayerArithmetic<T>& arithmetic, bool int16_weights)
-      : Product{shape, routines_for<T>(kernels), ending_of(arithmetic),
-                split_of(kernels, shape, arithmetic, int16_weights)} {
+      : Product{
+            shape, routines_for<T>(kernels), ending_of(arithmetic), split_of(kernels, shape, arithmetic, int16_weights),
+            routines_for<T>(kernels).sum_rows != nullptr && !(std::signed_integral<T> && is_symmetric(arithmetic))} {
     input_zero_ = arithmetic.input_zero;
-    may_need_row_sums_ = routines_->sum_rows != nullptr && !(std::signed_integral<T> && is_symmetric(arithmetic));
     rescale_ = {.zero = arithmetic.output_zero, .low = arithmetic.clamp.low, .high = arithmetic.clamp.high};
   }
 
@@ -136,60 +113,88 @@ class Product {
   /// The bytes of so many inputs.
   [[nodiscard]] std::ptrdiff_t input_bytes(std::ptrdiff_t count) const { return count * routines_->element_bytes; }
 
-  /// Whether pack() might make row_factor() other than 0.
-  [[nodiscard]] bool may_need_row_sums() const { return may_need_row_sums_; }
+  /// Whether its weights are laid out for StripPanels.
+  [[nodiscard]] bool reads_strips() const { return reads_strips_; }
+
+  /// About how many vector instructions all pixels take.
+  [[nodiscard]] double instructions() const {
+    const int passes = weights_.split() == WeightSplit::bytes ? 2 : 1;
+    const int ending = ending_ == Ending::floats ? 2 : (routines_->element_bytes == 1 ? 5 : 10);
+    const double products = weights_.steps() * passes * (shape_.is_depthwise() ? 1.5 : 1);
+    return static_cast<double>(shape_.window.output_pixels()) * divide_up(shape_.output_channels, routines_->lanes) *
+           (products + ending);
+  }
+
+  /// For TileJob::prefetch_bytes.
+  [[nodiscard]] std::size_t prefetch_bytes() const {
+    return weights_.bytes() > cached_bytes ? static_cast<std::size_t>(routines_->lanes * lane_bytes) : 0;
+  }
 
   /// A dense ByteDot multiplies by the stored weights, and makes up for their zero points with each row's sum of
   /// inputs. TileJob::row_terms must be those sums times this factor, unless it is 0.
   [[nodiscard]] std::int32_t row_factor() const { return row_factor_; }
 
-  /// Makes a block's outputs for the pixels from `first` on. `job` gives their inputs; the rest of it is filled in
-  /// here.
-  void compute(const Work& work, const Block& block, std::int64_t first, TileJob& job) const {
-    const TileJob inputs{.inputs = job.inputs, .taps = job.taps};
-    RescaleJob rescale = rescale_job(work, block, first, job.rows);
+  /// Makes the outputs of `blocks` for the pixels from `first` on. `job` gives their inputs; the rest of it is filled
+  /// in here.
+  void compute(const Work& work, std::span<const Block> blocks, std::int64_t first, TileJob&& job) const {
+    const std::int32_t* const step_offsets = job.step_offsets;
+    const std::int32_t* const row_terms = job.row_terms;
+    const Tap* const taps = job.taps;
+    RescaleJob rescale = rescale_job(work, blocks.front(), first, job.rows);
     job.rescale = &rescale;
-    job.prefetch_bytes = weights_.bytes() > cached_bytes ? static_cast<std::size_t>(routines_->lanes * lane_bytes) : 0;
-    job.initial = initial_sums(block);
-    job.initial_stride = 0;
-    job.row_factors = varying_row_factors_ ? row_factors(block) : nullptr;
-    job.sums = rescale.sums;
-    job.sum_stride = block.row_bytes;
-    job.last_bytes = routines_->lanes * lane_bytes;
-    job.clamp = {-std::numeric_limits<float>::infinity(), std::numeric_limits<float>::infinity()};
-
-    const std::span<const Pass> passes = weights_.passes(block);
-    for (const Pass& pass : passes) {
-      rescale.first_part = &pass == &passes.front();
-      rescale.last_part = &pass == &passes.back();
-      rescale.part_shift = 8 * pass.part;
-      if (inputs.taps == nullptr || ending_ == Ending::wide_words) job.steps = pass.steps;
-      if (inputs.taps == nullptr) job.inputs = inputs.inputs + std::ptrdiff_t{pass.first_step} * lane_bytes;
-      if (inputs.taps != nullptr) job.taps = inputs.taps + pass.first_step;
-      job.weights = weights_.weights(block, pass.part, inputs.taps == nullptr ? pass.first_step : 0);
-      run_pass(block, job, rescale);
-      if (ending_ == Ending::wide_words) continue;
-      job.initial = rescale.sums;
-      job.initial_stride = block.row_bytes;
-      job.row_terms = nullptr;
-      job.row_factors = nullptr;
+    job.prefetch_bytes = prefetch_bytes();
+    for (const Block& block : blocks) {
+      rescale.channels = block.channels;
+      rescale.constants = weights_.header(block, 2);
+      job.initial = initial_sums(block);
+      job.initial_stride = 0;
+      job.row_terms = row_terms;
+      job.row_factors = varying_row_factors_ ? row_factors(block) : nullptr;
+      job.sums = rescale.sums;
+      job.sum_stride = block.row_bytes;
+      job.last_bytes = routines_->lanes * lane_bytes;
+      job.clamp = no_clamp;
+      const std::span<const Pass> passes = weights_.passes(block);
+      for (const Pass& pass : passes) {
+        rescale.first_part = &pass == &passes.front();
+        rescale.last_part = &pass == &passes.back();
+        rescale.part_shift = 8 * pass.part;
+        if (taps == nullptr || ending_ == Ending::wide_words) job.steps = pass.steps;
+        if (taps == nullptr) job.step_offsets = step_offsets + pass.first_step;
+        if (taps != nullptr) job.taps = taps + pass.first_step;
+        job.weights = weights_.weights(block, pass.part, taps == nullptr ? pass.first_step : 0);
+        job.upcoming =
+            reinterpret_cast<std::uintptr_t>(job.weights) + static_cast<std::uintptr_t>(pass.steps * block.row_bytes);
+        run_pass(block, job, rescale);
+        if (ending_ == Ending::wide_words) continue;
+        job.initial = rescale.sums;
+        job.initial_stride = block.row_bytes;
+        job.row_terms = nullptr;
+        job.row_factors = nullptr;
+      }
+      rescale.output += block.channels * output_bytes();
     }
+  }
+
+  /// The size of one output.
+  [[nodiscard]] std::ptrdiff_t output_bytes() const {
+    return ending_ == Ending::hybrid ? lane_bytes : routines_->element_bytes;
   }
 
   /// Where a block's sums and outputs go, for the pixels from `first` on.
   [[nodiscard]] RescaleJob rescale_job(const Work& work, const Block& block, std::int64_t first, int rows) const {
-    const std::ptrdiff_t element = ending_ == Ending::hybrid ? lane_bytes : routines_->element_bytes;
     const bool each_own = shape_.window.batches > 1 && work.images != nullptr;
     return {.rows = rows,
             .channels = block.channels,
             .sums = work.scratch + sums_at_,
             .constants = weights_.header(block, 2),
-            .output = work.output + (first * shape_.output_channels + block.first_channel) * element,
-            .output_stride = shape_.output_channels * element,
+            .output = work.output +
+                      ((first - work.output_pixel) * shape_.output_channels + block.first_channel) * output_bytes(),
+            .output_stride = shape_.output_channels * output_bytes(),
             .zero = rescale_.zero,
             .low = rescale_.low,
             .high = rescale_.high,
-            .doubts = reinterpret_cast<std::uint32_t*>(work.scratch + doubts_at_),
+            .doubts = reinterpret_cast<std::int32_t*>(work.scratch + doubts_at_),
             .totals = work.scratch + totals_at_,
             .inputs = work.images + (each_own ? first : 0),
             .input_step = each_own ? 1 : 0,
@@ -206,13 +211,27 @@ class Product {
   static constexpr int longest_pass = 255;
   static constexpr std::size_t cached_bytes = std::size_t{128} << 10U;
 
-  Product(const ConvolutionShape& shape, const Routines& routines, Ending ending, WeightSplit split)
+  Product(const ConvolutionShape& shape, const Routines& routines, Ending ending, WeightSplit split,
+          bool may_need_row_sums = false)
       : shape_{shape},
         routines_{&routines},
         ending_{ending},
-        weights_{
-            shape, routines, ending == Ending::floats ? 1 : 2 + rescale_constants, split,
-            shape.is_depthwise() && ending != Ending::wide_words ? std::numeric_limits<int>::max() : longest_pass} {}
+        reads_strips_{!may_need_row_sums && suits_strips(shape)},
+        weights_{shape,
+                 routines,
+                 ending == Ending::floats ? 1 : 2 + rescale_constants,
+                 split,
+                 shape.is_depthwise() && ending != Ending::wide_words ? std::numeric_limits<int>::max() : longest_pass,
+                 reads_strips_ ? shape.window.y.taps : 1} {}
+
+  // Windows overlap, and a few whole rows fit the second cache.
+  static bool suits_strips(const ConvolutionShape& shape) {
+    const auto& [batches, y, x] = shape.window;
+    const double strip =
+        (static_cast<double>(x.output) * x.stride + x.taps) * shape.input_channels * (y.taps + 4 * y.stride);
+    return shape.groups == 1 && (x.taps > x.stride || y.taps > y.stride) && x.dilation == 1 && y.dilation == 1 &&
+           x.stride <= x.taps && y.stride <= y.taps && strip <= 1 << 18;
+  }
 
   template <class T>
   static Ending ending_of(const LayerArithmetic<T>& arithmetic) {
@@ -272,11 +291,11 @@ class Product {
   ConvolutionShape shape_;
   const Routines* routines_;
   Ending ending_;
+  bool reads_strips_;
   PackedWeights weights_;
   RescaleJob rescale_;
   std::int32_t input_zero_ = 0;
   std::int32_t row_factor_ = 0;
-  bool may_need_row_sums_ = false;
   bool varying_row_factors_ = false;
   std::size_t sums_at_ = 0;
   std::size_t doubts_at_ = 0;

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
 #include "qgraph/core/affine.hpp"
 #include "qgraph/kernels/simd/dot.hpp"
@@ -36,7 +37,7 @@ struct RescaleJob {
   std::int32_t zero = 0;
   std::int32_t low = 0;
   std::int32_t high = 0;
-  std::uint32_t* doubts = nullptr;  ///< Estimates only: room for a flag for each row, and a vector more.
+  std::int32_t* doubts = nullptr;  ///< Estimates only: room to list every row.
 
   /// 64-bit sums arrive in 32-bit parts. These count `2^part_shift` times, and all but the last go to `totals`.
   int part_shift = 0;

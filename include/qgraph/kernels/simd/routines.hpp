@@ -9,6 +9,7 @@
 #include "qgraph/kernels/simd/rescale.hpp"
 #include "qgraph/kernels/simd/slide.hpp"
 #include "qgraph/kernels/simd/tile.hpp"
+#include "qgraph/kernels/simd/winograd.hpp"
 
 namespace qgraph::simd {
 
@@ -33,6 +34,7 @@ struct Routines {
   void (*pad_row)(const PadJob&) = nullptr;
   bool converts = false;  ///< Whether the Dot's inputs are of another type than the layer's.
   void (*sum_rows)(const RowSumJob&) = nullptr;
+  winograd::Transforms winograd{};        ///< For floats.
   std::array<BlockRoutines, 4> blocks{};  ///< By the number of vectors, less 1.
 };
 

@@ -13,9 +13,10 @@ namespace qgraph::simd {
 /// registers. Strides are in bytes.
 struct SlideJob {
   const ConvolutionShape* shape = nullptr;
-  const std::byte* input = nullptr;  ///< The first channel of the block, in the first image.
-  PixelRun pixels;                   ///< It may go on past the end of its row.
-  std::int32_t zero = 0;             ///< What padding holds, as an input of the Dot.
+  const std::byte* input = nullptr;  ///< The first channel of the block, in row `first_row` of all images.
+  std::int64_t first_row = 0;
+  PixelRun pixels;        ///< It may go on past the end of its row.
+  std::int32_t zero = 0;  ///< What padding holds, as an input of the Dot.
   const std::byte* initial = nullptr;
   const std::byte* weights = nullptr;  ///< [pass][step][vector][lane]
   std::ptrdiff_t step_stride = 0;

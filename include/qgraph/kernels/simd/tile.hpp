@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 
 #include "qgraph/core/affine.hpp"
 #include "qgraph/kernels/simd/rescale.hpp"
@@ -14,8 +15,8 @@ struct Tap {
   std::ptrdiff_t step;   ///< Which weights it takes.
 };
 
-/// The widest block that heeds TileJob::run_steps; wider tiles have no register to spare for it.
-inline constexpr int most_channels_with_runs = 32;
+/// For TileJob::clamp: it leaves every value as it is.
+inline constexpr Clamp<float> no_clamp{-std::numeric_limits<float>::infinity(), std::numeric_limits<float>::infinity()};
 
 /// `sums = initial + inputs · weights`, for some rows (pixels) and one block of channels. Strides are in bytes.
 ///
@@ -25,12 +26,13 @@ struct TileJob {
   int rows = 0;
   int steps = 0;
   const std::byte* inputs = nullptr;
-  std::ptrdiff_t input_stride = 0;
-  std::ptrdiff_t run_steps = 0;        ///< Dense only. If not 0, a row's inputs lie in runs of so many steps,
-  std::ptrdiff_t run_stride = 0;       ///< so far apart.
-  const std::byte* weights = nullptr;  ///< [step][vector][lane]
-  const Tap* taps = nullptr;           ///< Depthwise only: one for each step.
-  std::size_t prefetch_bytes = 0;      ///< For each step: the size of a vector, or 0 if all weights stay in the cache.
+  const std::ptrdiff_t* row_offsets = nullptr;  ///< Dense only. An input lies at the sum of its row's offset
+  const std::int32_t* step_offsets = nullptr;   ///< and its step's.
+  std::ptrdiff_t input_stride = 0;              ///< Depthwise only.
+  const Tap* taps = nullptr;                    ///< Depthwise only: one for each step.
+  const std::byte* weights = nullptr;           ///< [step][vector][lane]
+  std::uintptr_t upcoming = 0;                  ///< Where the weights lie that will be needed next.
+  std::size_t prefetch_bytes = 0;  ///< For each step: the size of a vector, or 0 if all weights stay in the cache.
 
   const std::byte* initial = nullptr;
   std::ptrdiff_t initial_stride = 0;

@@ -18,8 +18,11 @@ class FastLayer {
         arithmetic_{std::move(arithmetic)},
         convolution_{node.kernels(), shape, arithmetic_, sizeof(Weight) == 2, session_->executor().workers()},
         packed_{session_->allocate_for_fast_path(convolution_.product().weights().bytes())} {
-    session_->reserve_scratch(convolution_.scratch_bytes() + spare_bytes);
+    session_->reserve_thread_scratch(convolution_.scratch_bytes());
+    session_->reserve_scratch(spare_bytes);
   }
+
+  [[nodiscard]] bool is_winograd() const { return convolution_.is_winograd(); }
 
   /// Gives it weights. `bias` may be null.
   void pack(simd::FilterView<Weight> filter, const Bias* bias) {
@@ -29,12 +32,28 @@ class FastLayer {
   /// The caller's part of the scratch. It is only valid during a Step.
   template <class T>
   [[nodiscard]] T* spare() const {
-    return reinterpret_cast<T*>(session_->scratch() + convolution_.scratch_bytes());
+    return reinterpret_cast<T*>(session_->scratch());
   }
 
   /// It may read a vector past the end of `input`. A hybrid layer needs the parameters of each image.
   void run(const void* input, void* output, const Affine* images = nullptr) const {
-    convolution_.run(session_->executor(), session_->scratch(), input, output, images);
+    convolution_.run(session_->executor(), session_->thread_scratch(), input, output, images);
+  }
+
+  /// The layer as a kernel that works by rows, on the node's first input. It must not move afterwards.
+  [[nodiscard]] RowKernel by_rows() const {
+    const Window& window = convolution_.product().shape().window;
+    return {.images = window.batches,
+            .y = window.y,
+            .grain = convolution_.grain(),
+            .least_rows = convolution_.least_rows(),
+            .nanoseconds = convolution_.nanoseconds(),
+            .weight_bytes = packed_.size(),
+            .scratch_bytes = convolution_.scratch_bytes(),
+            .run = [convolution = &convolution_](const RowJob& job) {
+              convolution->run_rows(job.rows.first, job.rows.count(), job.inputs[0], job.input_row, job.output,
+                                    job.scratch);
+            }};
   }
 
  private:

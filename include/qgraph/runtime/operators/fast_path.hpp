@@ -25,6 +25,8 @@ class PaddedInput {
     return reinterpret_cast<const T*>(slot_->is_constant() ? copy_.data() : slot_->data);
   }
 
+  [[nodiscard]] std::size_t bytes() const { return slot_->bytes; }
+
  private:
   const Slot* slot_;
   Buffer copy_;
@@ -47,12 +49,13 @@ template <class Prepare>
 Step try_fast_path(const Preparation& node, const char* name, const Prepare& prepare) {
   if (node.kernels() == Kernels::reference) return {};
   try {
-    Step step = prepare();
-    if (step) node.name_kernel(text(name, " ", node.kernels()));
-    return step;
+    node.name_kernel(text(name, " ", node.kernels()));
+    if (Step step = prepare()) return step;
   } catch (const std::bad_alloc&) {
-    return {};
+    node.offer_rows(nullptr);
   }
+  node.name_kernel("reference");
+  return {};
 }
 
 }  // namespace qgraph

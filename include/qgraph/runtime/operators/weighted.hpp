@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <utility>
 
 #include "qgraph/kernels/reference/convolution.hpp"
@@ -12,19 +14,33 @@
 namespace qgraph {
 namespace detail {
 
+// Makes a Pad before the node part of its window.
+inline void absorb_padding(const Preparation& node, Window& window) {
+  const std::optional<Border> border = node.absorb_border(0);
+  if (!border) return;
+  window.y.input = node.input(0).shape[1];
+  window.x.input = node.input(0).shape[2];
+  window.y.padding += border->top;
+  window.x.padding += border->left;
+}
+
 template <class T, class Weight, class Bias>
 Step prepare_fast_convolution(Preparation& node, const ConvolutionShape& shape, FilterLayout layout,
                               const LayerArithmetic<T>& arithmetic) {
   if (!simd::Convolution::can_run(shape, arithmetic)) return {};
-  FastLayer<Weight, Bias, LayerArithmetic<T>> layer{node, shape, arithmetic};
+  const auto layer = std::make_shared<FastLayer<Weight, Bias, LayerArithmetic<T>>>(node, shape, arithmetic);
   const auto pack = [shape, layout, filter = node.in<Weight>(1), bias = node.in<Bias>(2)](auto& into) {
     into.pack(simd::FilterView<Weight>::of(filter.data(), shape, layout), bias.data());
   };
+  if (layer->is_winograd()) node.name_kernel(text("winograd ", node.kernels()));
   const bool packed = has_constant_weights(node, 1, 2);
-  if (packed) pack(layer);
-  return [layer = std::move(layer), pack, packed, input = PaddedInput{node, 0}, output = node.out<T>()]() mutable {
-    if (!packed) pack(layer);
-    layer.run(input.data(), output.data());
+  if (packed) {
+    pack(*layer);
+    node.offer_rows(std::make_shared<const RowKernel>(layer->by_rows()));
+  }
+  return [layer, pack, packed, input = PaddedInput{node, 0}, output = node.out<T>()] {
+    if (!packed) pack(*layer);
+    layer->run(input.data(), output.data());
   };
 }
 
@@ -54,10 +70,11 @@ requires WeightedOps::contains<Op>
 struct Kernel<Op> {
   template <class T>
   static Step prepare(const Op& op, Preparation& node) {
-    const ConvolutionShape shape = shape_of(op, node);
+    ConvolutionShape shape = shape_of(op, node);
     if constexpr (std::same_as<T, float>) {
       if (Op::is_hybrid(node.input(0), node.input(1))) return detail::prepare_hybrid(op, node, shape);
     }
+    if constexpr (!std::same_as<Op, FullyConnected>) detail::absorb_padding(node, shape.window);
     LayerOperands layer{.channel_axis = Op::roles[1].channel_axis, .activation = op.activation};
     if constexpr (requires { op.quantized_bias_type; }) layer.quantized_bias_type = op.quantized_bias_type;
     const TargetRules& target = node.target();

@@ -61,7 +61,7 @@ void binary(const BinaryConstants& constants, const BinaryRow<T>& row) {
           estimate_sum(own, load_widened(a + v * lanes), load_widened(b + v * lanes));
     }
     const auto size = static_cast<int>(std::min<std::ptrdiff_t>(count - at, vector_bytes));
-    if (narrower(estimates, output + at, size) != 0) [[unlikely]]
+    if (narrower(estimates, output + at, size)) [[unlikely]]
       binary_exactly(constants, a, b, output + at, size, 1, 1);
   }
 }

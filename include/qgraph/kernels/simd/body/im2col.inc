@@ -45,8 +45,8 @@ QGRAPH_INLINE void copy_windows(const Im2colJob& job) {
       for (int at = 0; at < pixels.count; ++at) Move::fill(zero, to + at * stride, run);
       continue;
     }
-    const In* row =
-        reinterpret_cast<const In*>(job.input) + (pixels.image * window.y.input + y) * window.x.input * channels;
+    const In* row = reinterpret_cast<const In*>(job.input) +
+                    (pixels.image * window.y.input + y - job.first_row) * window.x.input * channels;
     for (std::ptrdiff_t at = inner; at < outer; ++at) {
       Move::copy(row + (left + at * window.x.stride) * channels, to + at * stride, run);
     }

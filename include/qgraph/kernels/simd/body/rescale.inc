@@ -71,15 +71,26 @@ struct EstimateNarrower {
   std::int32_t high;
   int error;
 
-  // The result is not 0 if an estimate is too close to the next output. One that overflowed always is.
   template <int Vectors>
-  QGRAPH_INLINE std::uint32_t operator()(const Ints (&estimates)[Vectors], void* to, int count) const {
+  QGRAPH_INLINE Vector<std::uint8_t> bytes(const Ints (&estimates)[Vectors]) const {
+    return at_most(whole_parts(estimates), splat(static_cast<std::uint8_t>(high - low))) +
+           static_cast<std::uint8_t>(low);
+  }
+
+  // Whether an estimate is too close to the next output. One that overflowed always is.
+  template <int Vectors>
+  QGRAPH_INLINE bool is_doubtful(const Ints (&estimates)[Vectors]) const {
     using Halves = Vector<std::uint16_t>;
-    const auto above_low = at_most(whole_parts(estimates), splat(static_cast<std::uint8_t>(high - low)));
-    store_first(to, above_low + static_cast<std::uint8_t>(low), count);
     auto least = as<Halves>(estimates[0]);
     QGRAPH_UNROLL for (int v = 1; v < Vectors; ++v) least = at_most(least, as<Halves>(estimates[v]));
-    return which_below(least, as<Halves>(splat(2 * error)));
+    return any_below(least, as<Halves>(splat(2 * error)));
+  }
+
+  // Stores them, and says whether they are doubtful.
+  template <int Vectors>
+  QGRAPH_INLINE bool operator()(const Ints (&estimates)[Vectors], void* to, int count) const {
+    store_first(to, bytes(estimates), count);
+    return is_doubtful(estimates);
   }
 };
 
@@ -99,24 +110,41 @@ void rescale(const RescaleJob& shared) {
   for (int row = 0; row < job.rows; ++row) rescale_row<Out, Vectors>(job, row);
 }
 
+// Four vectors of sums make one of bytes, so the rows of a narrow block are narrowed together.
+constexpr int rows_together(int vectors) { return lane_bytes / vectors; }
+
 template <int Vectors>
-[[gnu::noinline]] void rescale_doubtful(const RescaleJob& job) {
-  for (int first = 0; first < job.rows; first += lanes) {
-    using Halves = Vector<std::uint16_t>;
-    const auto sure = as<Halves>(load<Uints>(job.doubts + first) == 0);
-    for (std::uint32_t rows = which_below(sure, as<Halves>(splat(1))); rows != 0; rows &= rows - 1) {
-      const int row = first + __builtin_ctz(rows) / mask_bits_per_lane;
-      if (row < job.rows) rescale_row<std::uint8_t, Vectors>(job, row);
-    }
+[[gnu::noinline]] void rescale_doubtful(const RescaleJob& job, int doubts) {
+  for (int at = 0; at < doubts; ++at) {
+    const int first = job.doubts[at];
+    for (int row = first; row < std::min(first + rows_together(Vectors), job.rows); ++row)
+      rescale_row<std::uint8_t, Vectors>(job, row);
+  }
+}
+
+// Moves the lanes from `Skipped` on to the front.
+template <int Skipped, int... Lane>
+QGRAPH_INLINE Ints skip_lanes(Ints vector, std::integer_sequence<int, Lane...> /*lanes*/) {
+  return __builtin_shufflevector(vector, vector, (Lane + Skipped) % lanes...);
+}
+
+// Stores a vector of bytes that holds `Rows` rows, each made of `Vectors` vectors.
+template <int Rows, int Vectors>
+QGRAPH_INLINE void store_rows(Ints bytes, std::byte* output, std::ptrdiff_t stride, int channels) {
+  store_first(output, bytes, channels);
+  if constexpr (Rows > 1) {
+    store_rows<Rows - 1, Vectors>(
+        skip_lanes<Vectors * lanes / lane_bytes>(bytes, std::make_integer_sequence<int, lanes>{}), output + stride,
+        stride, channels);
   }
 }
 
 // Rescales rows to 8 bits. Their sums are `Stored` in the job, or else in `sums`. `Rectified` says that negative sums
 // become `low`. It takes one stage at a time for all rows, so that no instruction waits for the one before.
 template <bool Rectified, bool Stored, int Rows, int Vectors>
-QGRAPH_INLINE void estimate_rows(const RescaleJob& shared, std::ptrdiff_t first, Ints (&sums)[Rows][Vectors]) {
+QGRAPH_INLINE void estimate_rows(const RescaleJob& shared, int first, Ints (&sums)[Rows][Vectors], int& doubts) {
   const RescaleJob job = shared;  // A copy, which no store can alias.
-  std::byte* kept = job.sums + first * Vectors * vector_bytes;
+  std::byte* kept = job.sums + std::ptrdiff_t{first} * Vectors * vector_bytes;
   QGRAPH_UNROLL for (int v = 0; v < Vectors; ++v) {
     const std::byte* own = job.constants + v * rescale_constants * vector_bytes;
     const auto factor = constant_at<Floats>(own, 5);
@@ -134,17 +162,32 @@ QGRAPH_INLINE void estimate_rows(const RescaleJob& shared, std::ptrdiff_t first,
   }
   const EstimateNarrower narrower{job.low, job.high, layer_estimate_error};
   std::byte* output = job.output + first * job.output_stride;
-  QGRAPH_UNROLL for (int r = 0; r < Rows; ++r, output += job.output_stride) job.doubts[first + r] =
-      narrower(sums[r], output, job.channels);
+  constexpr int together = std::min(Rows, rows_together(Vectors));
+  static_assert(Rows % together == 0);
+  const bool adjacent = together > 1 && job.output_stride == Vectors * lanes && job.channels == Vectors * lanes;
+  QGRAPH_UNROLL for (int r = 0; r < Rows; r += together, output += together * job.output_stride) {
+    Ints group[together * Vectors];
+    QGRAPH_UNROLL for (int at = 0; at < together * Vectors; ++at) group[at] = sums[r + at / Vectors][at % Vectors];
+    const auto bytes = as<Ints>(narrower.bytes(group));
+    if (adjacent) {
+      store_first(output, bytes, together * Vectors * lanes);
+    } else {
+      store_rows<together, Vectors>(bytes, output, job.output_stride, job.channels);
+    }
+    job.doubts[doubts] = first + r;
+    doubts += narrower.is_doubtful(group) ? 1 : 0;
+  }
 }
 
 template <int Vectors, bool Rectified>
 void rescale_bytes(const RescaleJob& job) {
   constexpr int batch = tile_rows(Vectors);
   int row = 0;
-  for (Ints sums[batch][Vectors]; row + batch <= job.rows; row += batch) estimate_rows<Rectified, true>(job, row, sums);
-  for (Ints sums[1][Vectors]; row < job.rows; ++row) estimate_rows<Rectified, true>(job, row, sums);
-  rescale_doubtful<Vectors>(job);
+  int doubts = 0;
+  for (Ints sums[batch][Vectors]; row + batch <= job.rows; row += batch)
+    estimate_rows<Rectified, true>(job, row, sums, doubts);
+  for (Ints sums[1][Vectors]; row < job.rows; ++row) estimate_rows<Rectified, true>(job, row, sums, doubts);
+  if (doubts > 0) rescale_doubtful<Vectors>(job, doubts);
 }
 
 // The product with the mantissa distributes over the parts of a sum, so no 64-bit multiplication is needed.

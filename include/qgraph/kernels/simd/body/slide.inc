@@ -104,8 +104,9 @@ template <class In, class Kind, int Vectors, int Passes>
   for (int left = run.count; left > 0; left -= run.count, sums += run.count * job.sum_stride, run.advance(window)) {
     QGRAPH_UNROLL for (int row = 0; row < 3; ++row) {
       const int y = window.y.source(run.y, row);
-      slider.rows[row] =
-          window.y.inside(y) ? input + (run.image * window.y.input + y) * window.x.input * channels : padding.data();
+      slider.rows[row] = window.y.inside(y)
+                             ? input + (run.image * window.y.input + y - job.first_row) * window.x.input * channels
+                             : padding.data();
       slider.strides[row] = window.y.inside(y) ? channels : 0;
     }
     run.count = std::min(left, window.x.output - run.x);

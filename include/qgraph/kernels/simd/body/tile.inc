@@ -32,13 +32,12 @@ struct Tile {
   }
 
   template <bool Depthwise>
-  QGRAPH_INLINE void step(const std::byte* inputs, std::ptrdiff_t stride, const std::byte* weights) {
+  QGRAPH_INLINE void step(const std::byte* const (&rows)[Rows], std::ptrdiff_t offset, const std::byte* weights) {
     V factors[Vectors];
     QGRAPH_UNROLL for (int v = 0; v < Vectors; ++v) factors[v] = load<V>(weights + v * vector_bytes);
     QGRAPH_UNROLL for (int r = 0; r < Rows; ++r) {
-      const std::byte* row = inputs + r * stride;
       QGRAPH_UNROLL for (int v = 0; v < Vectors; ++v) {
-        const V values = Depthwise ? load<V>(row + v * vector_bytes) : splat(load<Sum>(row));
+        const V values = Depthwise ? load<V>(rows[r] + offset + v * vector_bytes) : splat(load<Sum>(rows[r] + offset));
         sums[r][v] = dot(Kind{}, sums[r][v], values, factors[v]);
       }
     }
@@ -46,26 +45,29 @@ struct Tile {
 
   template <bool Depthwise>
   QGRAPH_INLINE void multiply(const TileJob& job, int first) {
-    const std::byte* inputs = job.inputs + first * job.input_stride;
-    // Each tile asks for a share of the weights that follow its own, which may have to come from main memory.
-    const std::uintptr_t upcoming =
-        reinterpret_cast<std::uintptr_t>(job.weights) +
-        static_cast<std::uintptr_t>(job.steps) * job.prefetch_bytes * static_cast<unsigned>(Vectors + first / Rows);
-    constexpr bool may_have_runs = !Depthwise && Vectors * lanes <= most_channels_with_runs;
-    const std::ptrdiff_t run = may_have_runs && job.run_steps != 0 ? job.run_steps : job.steps;
-    std::ptrdiff_t at = 0;
-    do {
-      for (const std::ptrdiff_t end = at + run; at < end; ++at) {
-        const Tap tap = Depthwise ? job.taps[at] : Tap{at * lane_bytes, at};
-        step<Depthwise>(inputs + tap.input, job.input_stride, job.weights + tap.step * Vectors * vector_bytes);
-        if constexpr (!Depthwise && Vectors > 1 && Rows > 4) {
-          const std::uintptr_t line = upcoming + static_cast<std::uintptr_t>(at) * job.prefetch_bytes;
+    const std::byte* rows[Rows];
+    QGRAPH_UNROLL for (int r = 0; r < Rows; ++r) rows[r] =
+        job.inputs + (Depthwise ? (first + r) * job.input_stride : job.row_offsets[first + r]);
+    if constexpr (Depthwise) {
+      for (int at = 0; at < job.steps; ++at)
+        step<true>(rows, job.taps[at].input, job.weights + job.taps[at].step * Vectors * vector_bytes);
+    } else {
+      // Each tile asks for a share of the upcoming weights, which may have to come from main memory.
+      std::uintptr_t line = job.upcoming + static_cast<std::uintptr_t>(job.steps) * job.prefetch_bytes *
+                                               static_cast<unsigned>(first / Rows);
+      const std::byte* weights = job.weights;
+      const std::int32_t* offset = job.step_offsets;
+      const std::int32_t* end = offset + job.steps;
+      do {
+        step<false>(rows, *offset, weights);
+        weights += Vectors * vector_bytes;
+        if constexpr (Vectors > 2 ? Rows > 1 : Vectors == max_vectors && Rows > 4) {
           // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the weights, where no pointer may.
           __builtin_prefetch(reinterpret_cast<const void*>(line), 0, 2);
+          line += job.prefetch_bytes;
         }
-      }
-      if (at < job.steps) inputs += job.run_stride - run * lane_bytes;
-    } while (may_have_runs && at < job.steps);
+      } while (++offset != end);
+    }
   }
 
   QGRAPH_INLINE void finish(const TileJob& job, int first) {
@@ -91,7 +93,7 @@ struct Tile {
 // Does as many whole tiles as fit from row `first` on, and hands the rest to smaller ones. Each stage reads the job
 // anew: what a compiler kept of a copy would take registers from the sums.
 template <class Kind, bool Depthwise, int Vectors, int Rows, Ending End>
-QGRAPH_INLINE void multiply_rows(const TileJob& job, int first) {
+QGRAPH_INLINE void multiply_rows(const TileJob& job, int first, [[maybe_unused]] int& doubts) {
   for (; first + Rows <= job.rows; first += Rows) {
     Tile<Kind, Rows, Vectors> tile;
     tile.start(job, first);
@@ -106,16 +108,19 @@ QGRAPH_INLINE void multiply_rows(const TileJob& job, int first) {
     if constexpr (End == Ending::floats) {
       tile.finish(job, first);
     } else {
-      estimate_rows<End == Ending::rectified_bytes, false>(*job.rescale, first, tile.sums);
+      estimate_rows<End == Ending::rectified_bytes, false>(*job.rescale, first, tile.sums, doubts);
     }
   }
-  if constexpr (Rows > 1) multiply_rows<Kind, Depthwise, Vectors, (Rows > 4 ? 4 : 1), End>(job, first);
+  if constexpr (Rows > 1) multiply_rows<Kind, Depthwise, Vectors, (Rows > 4 ? 4 : 1), End>(job, first, doubts);
 }
 
 // With Ending::floats it stores its sums, whatever their type. With few steps, rescaling to bytes in the same loop
 // fills the units that the products leave idle.
 template <class Kind, bool Depthwise, int Vectors, Ending End = Ending::floats>
 void multiply(const TileJob& job) {
-  multiply_rows<Kind, Depthwise, Vectors, (Depthwise ? 4 : tile_rows(Vectors)), End>(job, 0);
-  if constexpr (End != Ending::floats) rescale_doubtful<Vectors>(*job.rescale);
+  int doubts = 0;
+  multiply_rows<Kind, Depthwise, Vectors, (Depthwise ? 4 : tile_rows(Vectors)), End>(job, 0, doubts);
+  if constexpr (End != Ending::floats) {
+    if (doubts > 0) rescale_doubtful<Vectors>(*job.rescale, doubts);
+  }
 }

@@ -116,10 +116,9 @@ QGRAPH_INLINE void store_first(void* to, V vector, int bytes) {
   _mm512_mask_storeu_epi8(to, ~std::uint64_t{0} >> (vector_bytes - bytes), raw(vector));
 }
 
-QGRAPH_INLINE std::uint32_t which_below(Vector<std::uint16_t> vector, Vector<std::uint16_t> limit) {
-  return _mm512_cmplt_epu16_mask(raw(vector), raw(limit));
+QGRAPH_INLINE bool any_below(Vector<std::uint16_t> vector, Vector<std::uint16_t> limit) {
+  return _mm512_cmplt_epu16_mask(raw(vector), raw(limit)) != 0;
 }
-inline constexpr int mask_bits_per_lane = 2;
 
 // Lane i of the results, counted through all four, gets byte i of each row.
 QGRAPH_INLINE void interleave_bytes(Ints (&rows)[4]) {

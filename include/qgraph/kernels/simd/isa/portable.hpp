@@ -92,12 +92,11 @@ QGRAPH_INLINE void store_first(void* to, V vector, int bytes) {
   __builtin_memcpy(to, &vector, static_cast<std::size_t>(bytes));
 }
 
-// One bit for each 16-bit element that is below `limit`.
-QGRAPH_INLINE std::uint32_t which_below(Vector<std::uint16_t> vector, Vector<std::uint16_t> limit) {
-  const auto bits = as<Longs>((vector < limit) & Words{1, 2, 4, 8, 16, 32, 64, 128});
-  return static_cast<std::uint32_t>((bits[0] | bits[1]) * 0x0001000100010001U >> 48U);
+// Whether some element is below its limit.
+QGRAPH_INLINE bool any_below(Vector<std::uint16_t> vector, Vector<std::uint16_t> limit) {
+  const auto below = as<Longs>(vector < limit);
+  return (below[0] | below[1]) != 0;
 }
-inline constexpr int mask_bits_per_lane = 2;
 
 }  // namespace qgraph::simd::portable
 /// @endcond

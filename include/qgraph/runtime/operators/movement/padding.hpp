@@ -6,6 +6,15 @@
 namespace qgraph {
 namespace detail {
 
+// Whether a Pad only puts zeros around each image.
+inline bool only_frames_images(const Preparation& node) {
+  const Value& input = node.input(0);
+  const Value& output = node.output();
+  return !node.has_input(2) && input.shape.rank() == 4 && input.shape.elements() > 0 && !input.tensor->is_variable &&
+         input.shape[0] == output.shape[0] && input.shape[3] == output.shape[3] &&
+         input.quantization() == output.quantization();
+}
+
 // Copies the input, then grows it by one axis at a time from the innermost, so that no element is written twice.
 // `mirror` is null for a border of one value.
 inline Step prepare_pad(Preparation& node, const MirrorPad* mirror) {
@@ -19,6 +28,9 @@ inline Step prepare_pad(Preparation& node, const MirrorPad* mirror) {
     for (int axis = 0; axis < axes; ++axis) region = region.slice(axis, before(axis), input.shape[axis]);
     return region;
   };
+
+  if (mirror == nullptr && only_frames_images(node))
+    node.offer_border({static_cast<int>(before(1)), static_cast<int>(before(2))});
 
   Moves moves;
   moves.copy(input, Region{input.shape}, output, inside(input.shape.rank()));

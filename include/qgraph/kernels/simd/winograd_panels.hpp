@@ -1,0 +1,186 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <span>
+#include <vector>
+
+#include "qgraph/kernels/simd/product.hpp"
+
+namespace qgraph::simd {
+
+inline int knob(const char* name, int fallback) {
+  const char* v = std::getenv(name);
+  return v ? std::atoi(v) : fallback;
+}
+
+/// Computes a float 3x3 convolution as 36 matrix products of transformed inputs and weights; see winograd.hpp.
+///
+/// Transformed weights are four times as large, and reading them from memory would take longer than making them. So
+/// they are made a piece at a time, when they are needed.
+class WinogradPanels {
+ public:
+  /// Whether it can take the layer, and is the faster way.
+  static bool suits(const Product& product) {
+    const ConvolutionShape& shape = product.shape();
+    const auto is_plain = [](const WindowAxis& axis) {
+      return axis.taps == 3 && axis.stride == 1 && axis.dilation == 1;
+    };
+    return product.routines().winograd.input != nullptr && shape.groups == 1 && is_plain(shape.window.y) &&
+           is_plain(shape.window.x) && instructions(product) < 0.8 * product.instructions();
+  }
+
+  /// About how many vector instructions it takes.
+  static double instructions(const Product& product) {
+    const ConvolutionShape& shape = product.shape();
+    const auto tiles = static_cast<double>(tiles_in(shape.window));
+    const double inputs = divide_up(shape.input_channels, product.routines().lanes);
+    const double outputs = divide_up(shape.output_channels, product.routines().lanes);
+    return tiles * (160 * inputs + 200 * outputs) + (tiles + 3) * winograd::positions * shape.input_channels * outputs;
+  }
+
+  WinogradPanels(Product& product, ScratchLayout& scratch)
+      : window_{product.shape().window},
+        tiles_across_{divide_up(window_.x.output, winograd::outputs)},
+        tiles_down_{divide_up(window_.y.output, winograd::outputs)} {
+    const int channels = product.shape().input_channels;
+    const std::ptrdiff_t row_bytes = product.weights().blocks().front().row_bytes;
+    tile_stride_ = std::ptrdiff_t{round_up(channels, product.routines().lanes)} * lane_bytes;
+    panel_tiles_ = knob("PT", 48);
+    depth_ = divide_up(channels, divide_up(channels, knob("KB", 8192) / static_cast<int>(row_bytes)));
+    const std::ptrdiff_t tiles = most_in_panel(tiles_in(window_), panel_tiles_);
+    // An odd number of cache lines apart, so that the positions do not compete for the same sets.
+    const auto reserve = [&](std::ptrdiff_t bytes) {
+      const std::ptrdiff_t stride = round_up(bytes, 64) | 64;
+      return Planes{scratch.reserve(winograd::positions * stride), stride};
+    };
+    inputs_ = reserve(tiles * tile_stride_);
+    weights_ = reserve(depth_ * row_bytes);
+    sums_ = reserve(tiles * row_bytes);
+    row_offsets_ = multiples(tiles, tile_stride_);
+    step_offsets_ = multiples<std::int32_t>(depth_, lane_bytes);
+  }
+
+  /// A job starts at a row of tiles.
+  static constexpr int grain = winograd::outputs;
+
+  /// Makes the outputs of `blocks` for `count` pixels from `first` on.
+  void run(const Product& product, const Work& work, std::int64_t first, std::int64_t count,
+           std::span<const Block> blocks) const {
+    const auto tiles_before = [&](std::int64_t pixel) {
+      const std::int64_t line = pixel / window_.x.output;
+      return (line / window_.y.output * tiles_down_ + line % window_.y.output / winograd::outputs) * tiles_across_;
+    };
+    const std::int64_t start = tiles_before(first);
+    for_each_panel(start, tiles_before(first + count) - start, panel_tiles_, [&](std::int64_t tile, int tiles) {
+      transform_inputs(product, work, tile, tiles);
+      for (const Block& block : blocks) {
+        multiply(product, work, block, tiles);
+        transform_outputs(product, work, block, tile, tiles);
+      }
+    });
+  }
+
+ private:
+  // A matrix for each position, in the scratch.
+  struct Planes {
+    std::size_t at = 0;
+    std::ptrdiff_t stride = 0;
+  };
+
+  static std::int64_t tiles_in(const Window& window) {
+    return std::int64_t{window.batches} * divide_up(window.y.output, winograd::outputs) *
+           divide_up(window.x.output, winograd::outputs);
+  }
+
+  // The tiles as the pixels of smaller images.
+  [[nodiscard]] Window grid() const { return {window_.batches, {.output = tiles_down_}, {.output = tiles_across_}}; }
+
+  void transform_inputs(const Product& product, const Work& work, std::int64_t first, int tiles) const {
+    const int channels = product.shape().input_channels;
+    for_each_run(grid(), first, tiles, tiles, [&](const PixelRun& run, int done) {
+      winograd::InputJob job{.x = window_.x.source(run.x * winograd::outputs, 0),
+                             .width = window_.x.input,
+                             .channels = channels,
+                             .tiles = run.count,
+                             .transformed = work.scratch + inputs_.at + done * tile_stride_,
+                             .tile_stride = tile_stride_,
+                             .position_stride = inputs_.stride};
+      for (int tap = 0; tap < winograd::inputs; ++tap) {
+        const int y = window_.y.source(run.y * winograd::outputs, tap);
+        if (!window_.y.inside(y)) continue;
+        job.rows[static_cast<std::size_t>(tap)] =
+            reinterpret_cast<const float*>(work.input) +
+            (run.image * window_.y.input + y - work.input_row) * window_.x.input * channels;
+      }
+      product.routines().winograd.input(job);
+    });
+  }
+
+  void multiply(const Product& product, const Work& work, const Block& block, int tiles) const {
+    static constexpr std::array<std::byte, 256> zeros{};
+    const int channels = product.shape().input_channels;
+    const std::byte* packed = product.weights().weights(block, 0, 0);
+    const std::ptrdiff_t tap_stride = channels * block.row_bytes;
+    const std::ptrdiff_t vector_bytes = block.row_bytes / block.vectors;
+    TileJob job{.rows = tiles,
+                .row_offsets = row_offsets_.data(),
+                .step_offsets = step_offsets_.data(),
+                .upcoming = reinterpret_cast<std::uintptr_t>(packed + 9 * tap_stride),
+                .prefetch_bytes = product.prefetch_bytes(),
+                .sum_stride = block.row_bytes,
+                .last_bytes = static_cast<int>(vector_bytes),
+                .clamp = no_clamp};
+    for (int first = 0; first < channels; first += depth_) {
+      job.steps = std::min(depth_, channels - first);
+      job.initial_stride = first == 0 ? 0 : block.row_bytes;
+      product.routines().winograd.weights({packed + first * block.row_bytes, tap_stride, job.steps * block.row_bytes,
+                                           work.scratch + weights_.at, weights_.stride});
+      for (int position = 0; position < winograd::positions; ++position) {
+        job.inputs = work.scratch + inputs_.at + position * inputs_.stride + std::ptrdiff_t{first} * lane_bytes;
+        job.weights = work.scratch + weights_.at + position * weights_.stride;
+        job.sums = work.scratch + sums_.at + position * sums_.stride;
+        job.initial = first == 0 ? zeros.data() : job.sums;
+        product.routines(block).dense(job);
+        job.upcoming += static_cast<std::uintptr_t>(job.steps * block.row_bytes / 4);
+      }
+    }
+  }
+
+  void transform_outputs(const Product& product, const Work& work, const Block& block, std::int64_t first,
+                         int tiles) const {
+    for_each_run(grid(), first, tiles, tiles, [&](const PixelRun& run, int done) {
+      const int y = run.y * winograd::outputs;
+      const int x = run.x * winograd::outputs;
+      const RescaleJob ending =
+          product.rescale_job(work, block, (run.image * window_.y.output + y) * window_.x.output + x, 0);
+      product.routines().winograd.output({.sums = work.scratch + sums_.at + done * block.row_bytes,
+                                          .tile_stride = block.row_bytes,
+                                          .position_stride = sums_.stride,
+                                          .bias = product.initial_sums(block),
+                                          .channels = block.channels,
+                                          .rows = window_.y.output - y,
+                                          .columns = std::min(run.count * winograd::outputs, window_.x.output - x),
+                                          .output = ending.output,
+                                          .pixel_stride = ending.output_stride,
+                                          .row_stride = ending.output_stride * window_.x.output,
+                                          .clamp = ending.clamp});
+    });
+  }
+
+  Window window_;
+  int tiles_across_;
+  int tiles_down_;
+  std::ptrdiff_t tile_stride_;
+  int panel_tiles_;
+  int depth_;  // How many input channels' weights are transformed at a time.
+  Planes inputs_;
+  Planes weights_;
+  Planes sums_;
+  std::vector<std::ptrdiff_t> row_offsets_;
+  std::vector<std::int32_t> step_offsets_;
+};
+
+}  // namespace qgraph::simd
