@@ -56,15 +56,15 @@ class NetBuilder {
     const Padding padding = padded ? Padding::valid : Padding::same;
     const int dilation = padded ? 1 : random_.pick({1, 1, 1, 2});
     if (random_.between(0, 2) == 0) {
-      layer(DepthwiseConv2D{.padding = padding, .stride_w = stride, .stride_h = stride, .dilation_h = dilation},
+      layer(DepthwiseConv2D{.padding = padding, .stride_h = stride, .stride_w = stride, .dilation_h = dilation},
             {1, taps, taps, input[3]});
     } else {
       const int side = std::min(taps, random_.pick({1, 3}));
       layer(Conv2D{.padding = padding,
-                   .stride_w = stride,
                    .stride_h = stride,
-                   .activation = Activation::relu,
-                   .dilation_h = dilation},
+                   .stride_w = stride,
+                   .dilation_h = dilation,
+                   .activation = Activation::relu},
             {random_.pick({input[3], input[3], 8, 16, 40, 96}), side, side, input[3]});
     }
     if (shape() == input && random_.between(0, 1) == 0) add(before);
