@@ -68,11 +68,11 @@ concept Pass = std::default_initializable<P> && std::convertible_to<decltype(P::
 namespace detail {
 
 template <class P>
-void visit_with(const Operation& operation, Rewriter& rewriter) {
-  const P pass{};
+void visit_with([[maybe_unused]] const Operation& operation, [[maybe_unused]] Rewriter& rewriter) {
+  [[maybe_unused]] const P pass{};
   if constexpr (VisitsEveryNode<P>) {
     pass(rewriter);
-  } else {
+  } else if constexpr (VisitedBy<P>::size > 0) {
     visit(VisitedBy<P>{}, operation, pass, rewriter);
   }
 }
