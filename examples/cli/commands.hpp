@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 // The subcommands, and their arguments as plain data. Each returns the exit status, or throws for bad input.
@@ -58,13 +60,44 @@ struct CalibrateArguments {
   CalibrationArguments calibration;
 };
 
-struct QuantizeArguments : ConvertArguments {
+struct TargetedArguments : ConvertArguments {
   std::string target;
-  std::vector<std::string> data;
+};
+
+// For `fake-quantize`, and shared with `quantize`.
+struct SchemeArguments : TargetedArguments {
   std::string scheme;
-  std::string granularity;  // Empty for the best that the target runs.
+  std::string granularity;  // Here and below, empty for the best that the target runs.
+  std::string recipe = "accurate";
+  std::string config;
+};
+
+// Ranges and scales that are set by hand.
+struct TensorArguments {
+  std::vector<std::tuple<std::string, float, float>> ranges;
+  std::vector<std::tuple<std::string, float, int>> scales;
+  std::vector<std::pair<std::string, std::string>> copies;
+};
+
+struct QuantizeArguments : SchemeArguments {
+  CalibrationArguments calibration;
+  bool no_data = false;
   std::string io = "quantized";
-  int threads = 1;
+  std::string input_type;  // This and the next are empty for what `io` says.
+  std::string output_type;
+  TensorArguments tensors;
+  bool strict = false;
+  bool no_optimize = false;
+};
+
+struct WeightArguments : TargetedArguments {
+  std::string type;
+  std::string granularity;
+  bool dynamic = false;
+};
+
+struct ScaleArguments : TargetedArguments {
+  TensorArguments tensors;
 };
 
 struct VerifyArguments {
@@ -101,6 +134,9 @@ int convert(const ConvertArguments& arguments);
 int optimize(const OptimizeArguments& arguments);
 int calibrate(const CalibrateArguments& arguments);
 int quantize(const QuantizeArguments& arguments);
+int fake_quantize(const SchemeArguments& arguments);
+int quantize_weights(const WeightArguments& arguments);
+int set_scales(const ScaleArguments& arguments);
 int verify(const VerifyArguments& arguments);
 int run(const RunArguments& arguments);
 int bench(const BenchArguments& arguments);

@@ -143,21 +143,75 @@ void add_calibrate(Parser& parser) {
   add_target(app, arguments.target);
 }
 
+CLI::Option* add_choice(CLI::App& app, const char* name, std::string& value, const char* description,
+                        const std::vector<std::string>& choices) {
+  return app.add_option(name, value, description)->check(CLI::IsMember(choices))->capture_default_str();
+}
+
+void add_granularity(CLI::App& app, std::string& granularity) {
+  add_choice(app, "--granularity", granularity, "One weight scale for each layer, or for each channel",
+             {"layer", "channel"});
+}
+
+void add_scheme(CLI::App& app, SchemeArguments& arguments) {
+  add_in_and_out(app, arguments);
+  add_choice(app, "--scheme", arguments.scheme, "The types to quantize to", scheme_names())->required();
+  add_granularity(app, arguments.granularity);
+  add_choice(app, "--recipe", arguments.recipe, "The least loss, min/max with nearest rounding, or ONE's numbers",
+             {"accurate", "plain", "one"});
+  app.add_option("--config", arguments.config,
+                 "A JSON file with schemes for layers and ranges for tensors; ONE's will do");
+  add_target(app, arguments.target);
+}
+
+void add_tensors(CLI::App& app, TensorArguments& arguments) {
+  app.add_option("--set-range", arguments.ranges, "Give a tensor this range")
+      ->allow_extra_args(false)
+      ->type_name("NAME MIN MAX");
+  app.add_option("--set-scale", arguments.scales, "Give a tensor this scale and zero point")
+      ->allow_extra_args(false)
+      ->type_name("NAME SCALE ZERO");
+  app.add_option("--copy-scale", arguments.copies, "Give a tensor the scale and zero point of another")
+      ->allow_extra_args(false)
+      ->type_name("FROM TO");
+}
+
 void add_quantize(Parser& parser) {
   auto [app, arguments] = parser.add("quantize", "Optimize, calibrate, quantize and verify", quantize);
+  add_scheme(app, arguments);
+  add_calibration(app, arguments.calibration);
+  app.add_flag("--no-data", arguments.no_data, "All ranges are learned, recorded in the model, or set")
+      ->excludes("--data", "--statistics");
+  add_choice(app, "--io", arguments.io, "The type of the model's inputs and outputs", {"quantized", "float"});
+  const std::vector<std::string> types{"float32", "uint8", "int8", "int16"};
+  add_choice(app, "--input-type", arguments.input_type, "The type of the inputs, in place of --io", types);
+  add_choice(app, "--output-type", arguments.output_type, "The type of the outputs, in place of --io", types);
+  add_tensors(app, arguments.tensors);
+  app.add_flag("--strict", arguments.strict, "Fail if a node would stay in float, unless --config asks for that");
+  app.add_flag("--no-optimize", arguments.no_optimize, "Calibrate the model as it is");
+}
+
+void add_fake_quantize(Parser& parser) {
+  auto [app, arguments] =
+      parser.add("fake-quantize", "Round the weights as quantizing would, and keep them in float32", fake_quantize);
+  add_scheme(app, arguments);
+}
+
+void add_quantize_weights(Parser& parser) {
+  auto [app, arguments] =
+      parser.add("quantize-weights", "Store only the weights in a smaller type; needs no data", quantize_weights);
   add_in_and_out(app, arguments);
-  add_repeated(app, "--data", arguments.data, "A .npy file of samples; once for each model input, in order")
-      ->required();
-  app.add_option("--scheme", arguments.scheme, "The types to quantize to")
-      ->required()
-      ->check(CLI::IsMember(scheme_names()));
-  app.add_option("--granularity", arguments.granularity, "One weight scale for each layer, or for each channel")
-      ->check(CLI::IsMember(std::vector<std::string>{"layer", "channel"}));
-  app.add_option("--io", arguments.io, "The type of the model's inputs and outputs")
-      ->check(CLI::IsMember(std::vector<std::string>{"quantized", "float"}))
-      ->capture_default_str();
+  add_choice(app, "--to", arguments.type, "The type of the weights", {"int8", "float16"})->required();
+  add_granularity(app, arguments.granularity);
+  app.add_flag("--dynamic", arguments.dynamic, "Have LiteRT compute in int8, quantizing each input as it runs");
   add_target(app, arguments.target);
-  add_threads(app, arguments.threads);
+}
+
+void add_set_scales(Parser& parser) {
+  auto [app, arguments] = parser.add("set-scales", "Change the parameters of tensors in a quantized model", set_scales);
+  add_in_and_out(app, arguments);
+  add_tensors(app, arguments.tensors);
+  add_target(app, arguments.target);
 }
 
 void add_verify(Parser& parser) {
@@ -199,8 +253,8 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   try {
     Parser parser;
-    for (const auto add :
-         {add_info, add_convert, add_optimize, add_calibrate, add_quantize, add_verify, add_run, add_bench})
+    for (const auto add : {add_info, add_convert, add_optimize, add_calibrate, add_quantize, add_fake_quantize,
+                           add_quantize_weights, add_set_scales, add_verify, add_run, add_bench})
       add(parser);
     return parser.run(argc, argv);
   } catch (const std::bad_alloc&) {

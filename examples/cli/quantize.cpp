@@ -1,34 +1,116 @@
-#include "qgraph/quant/quantize.hpp"
-
+#include "calibration.hpp"
 #include "choices.hpp"
 #include "commands.hpp"
+#include "config.hpp"
 #include "console.hpp"
 #include "qgraph/io/model_file.hpp"
-#include "qgraph/io/samples.hpp"
+#include "qgraph/quant/quantize_weights.hpp"
+#include "qgraph/quant/recipe.hpp"
+#include "qgraph/quant/set_scales.hpp"
 
+// `quantize`, and those of its steps that need no samples.
 namespace qgraph::cli {
+namespace {
+
+const TargetInfo& target_of(const TargetedArguments& arguments) {
+  return find_target(target_named(arguments.target, format_of(arguments.out)).name);
+}
+
+const SchemeInfo& scheme_of(const SchemeArguments& arguments) {
+  return with_context([] { return "for OUT's format or --target"; },
+                      [&]() -> const SchemeInfo& { return target_of(arguments).scheme(arguments.scheme); });
+}
+
+std::optional<Granularity> granularity_named(const std::string& name) {
+  if (name.empty()) return std::nullopt;
+  return name == "layer" ? Granularity::layer : Granularity::channel;
+}
+
+std::optional<ElementType> type_named(const std::string& name) {
+  for (const ElementType type :
+       {ElementType::float32, ElementType::float16, ElementType::uint8, ElementType::int8, ElementType::int16}) {
+    if (to_string(type) == name) return type;
+  }
+  return std::nullopt;
+}
+
+void add_tensors(const TensorArguments& arguments, std::vector<TensorOptions>& tensors) {
+  for (const auto& [name, min, max] : arguments.ranges) tensors.push_back({.name = name, .range = Interval{min, max}});
+  for (const auto& [name, scale, zero] : arguments.scales)
+    tensors.push_back({.name = name, .parameters = Affine{scale, zero}});
+  for (const auto& [from, to] : arguments.copies) tensors.push_back({.name = to, .like = from});
+}
+
+RecipeOptions options_of(const SchemeArguments& arguments) {
+  RecipeOptions options;
+  options.granularity = granularity_named(arguments.granularity);
+  if (!arguments.config.empty()) read_config(arguments.config, scheme_of(arguments).activation, options);
+  options.granularity = granularity_for(target_of(arguments), scheme_of(arguments), options);
+  if (arguments.recipe == "plain") options.recipe = Recipe::plain;
+  if (arguments.recipe == "one") options.recipe = Recipe::one;
+  options.format = format_of(arguments.out);
+  return options;
+}
+
+template <class Step>
+int edit_file(const ConvertArguments& arguments, const Step& step) {
+  Model model = read_model(arguments.in);
+  warn(about_file(arguments.in, [&] { return step(model); }));
+  write_model(model, arguments.out, {.origins = arguments.origins});
+  return success;
+}
+
+}  // namespace
 
 int quantize(const QuantizeArguments& arguments) {
-  const TargetInfo& target = find_target(target_named(arguments.target, format_of(arguments.out)).name);
-  const SchemeInfo& scheme = with_context([] { return "for OUT's format or --target"; },
-                                          [&]() -> const SchemeInfo& { return target.scheme(arguments.scheme); });
-  QuantizeOptions options{.io = arguments.io == "float" ? Io::float32 : Io::quantized};
-  if (!arguments.granularity.empty()) {
-    options.granularity = arguments.granularity == "layer" ? Granularity::layer : Granularity::channel;
+  const CalibrationArguments& calibration = arguments.calibration;
+  if (calibration.data.empty() && calibration.statistics.empty() && !arguments.no_data) {
+    tell("qgraph: --data is required, or else --statistics or --no-data\nSee 'qgraph quantize --help'.");
+    return bad_usage;
   }
-  options.granularity = granularity_for(target, scheme, options);
+  RecipeOptions options = options_of(arguments);
+  options.io = arguments.io == "float" ? Io::float32 : Io::quantized;
+  options.input_type = type_named(arguments.input_type);
+  options.output_type = type_named(arguments.output_type);
+  options.strict = arguments.strict;
+  options.optimize = !arguments.no_optimize;
+  options.calibration = calibration_options(calibration);
+  add_tensors(arguments.tensors, options.tensors);
 
   Model model = read_model(arguments.in);
-  const Samples samples = read_samples({arguments.data.begin(), arguments.data.end()});
-  about_file(arguments.in, [&] {
-    warn(qgraph::optimize(model, {.target = target.rules}));
-    const Ranges ranges = calibrate(
-        model, samples, {.threads = arguments.threads, .channels = options.granularity == Granularity::layer});
-    warn(ranges.warnings);
-    warn(qgraph::quantize(model, ranges, target, scheme, options, builtin_kernels()));
+  const Samples samples = calibration_samples(calibration, model);
+  require(calibration.data.empty() || samples.size() > 0, samples.origin(0), " holds no samples");
+  const QuantizeReport report = about_file(arguments.in, [&] {
+    return quantize_by_recipe(model, samples, target_of(arguments), scheme_of(arguments), options, builtin_kernels());
   });
-  write_model(model, arguments.out);
+  warn(report.warnings);
+  write_model(model, arguments.out, {.origins = arguments.origins});
+  print(report.summary());
   return success;
+}
+
+int fake_quantize(const SchemeArguments& arguments) {
+  RecipeOptions options = options_of(arguments);
+  if (options.recipe == Recipe::one) options.formulas = Formulas::one;
+  return edit_file(arguments, [&](Model& model) {
+    return quantize_dequantize_weights(model, target_of(arguments), scheme_of(arguments), options);
+  });
+}
+
+int quantize_weights(const WeightArguments& arguments) {
+  const WeightOptions options{type_named(arguments.type).value(), granularity_named(arguments.granularity),
+                              arguments.dynamic};
+  return edit_file(arguments, [&](Model& model) {
+    return qgraph::quantize_weights(model, target_of(arguments), options, builtin_kernels());
+  });
+}
+
+int set_scales(const ScaleArguments& arguments) {
+  std::vector<TensorOptions> tensors;
+  add_tensors(arguments.tensors, tensors);
+  return edit_file(arguments, [&](Model& model) {
+    return qgraph::set_scales(model, tensors, target_of(arguments), builtin_kernels());
+  });
 }
 
 }  // namespace qgraph::cli

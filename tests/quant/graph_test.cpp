@@ -69,14 +69,14 @@ TEST_CASE("a pad value of minus infinity saturates, and leaves the input's scale
         quantized.step());
 }
 
-TEST_CASE("an additive mask keeps the nodes that compute with it in float") {
+TEST_CASE("an additive mask in front of Softmax is quantized, and still masks") {
   for (const float masked : {-1e9F, -std::numeric_limits<float>::infinity()}) {
     GraphBuilder builder;
     const TensorId x = builder.input("x", f32, {1, 3});
     const TensorId scores =
         builder.add(Add{}, {builder.add(Add{}, {x, x}), builder.constant("mask", floats({3}, {0, masked, 0}))});
     const Quantized quantized{builder.finish_model({builder.add(Softmax{}, {scores})}), noise({1, 3})};
-    CHECK(mentions(quantized.warnings, "'mask' holds infinite or masking values"));
+    CHECK(quantized.warnings.empty());
     CHECK(distance(quantized.run({floats({1, 3}, {0.5F, 0.5F, 0})}), {0.731F, 0, 0.269F}) < 0.01);
   }
 }
@@ -209,7 +209,8 @@ TEST_CASE("what the target cannot run is an error that leaves the model as it wa
   CHECK_ERROR(quantize<S16>(model, ranges), "target litert does not run scheme s16");
   CHECK_ERROR(quantize<U8>(model, ranges, {Granularity::channel}), "runs scheme u8 only per layer");
   CHECK_ERROR((quantize<S16, target::One>(model, ranges, {Granularity::layer})), "only per channel");
-  CHECK_ERROR(quantize<S8>(model, Ranges{}), "not those of this model");
+  CHECK_ERROR(quantize<S8>(model, Ranges{.graphs = {std::vector<Interval>(1)}}), "not those of this model");
+  CHECK_ERROR(quantize<S8>(model, Ranges{}), "needs samples, because the ranges around node 0 (Conv2D 'conv')");
   CHECK(write_model(model, Format::tflite) == before);
 
   quantize<S8>(model, ranges);

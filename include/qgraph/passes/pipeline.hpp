@@ -38,6 +38,8 @@ struct Given {
 template <class S>
 struct Quantized : Given {
   using Scheme = S;
+
+  bool is_mixed = false;  ///< Whether some layers were given other schemes.
 };
 
 }  // namespace state

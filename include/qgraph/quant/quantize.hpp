@@ -1,23 +1,11 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
-
 #include "qgraph/quant/calibrate.hpp"
+#include "qgraph/quant/quantize_options.hpp"
+#include "qgraph/quant/quantize_report.hpp"
 #include "qgraph/quant/verify.hpp"
 
 namespace qgraph {
-
-/// The type that a model's float inputs and outputs get.
-enum class Io : std::uint8_t { quantized, float32 };
-
-/// How a model is quantized.
-struct QuantizeOptions {
-  std::optional<Granularity> granularity{};  ///< By default per channel, where the target runs that.
-  Io io = Io::quantized;
-  bool equalize = true;      ///< Per layer: whether to even out the channels of neighbouring layers first.
-  bool correct_bias = true;  ///< Per layer: whether biases make up for the mean error of the rounded weights.
-};
 
 /// The granularity that `options` ask for; throws if the target does not run the scheme with it.
 inline Granularity granularity_for(const TargetInfo& target, const SchemeInfo& scheme, const QuantizeOptions& options) {
@@ -29,20 +17,28 @@ inline Granularity granularity_for(const TargetInfo& target, const SchemeInfo& s
   return chosen;
 }
 
+/// quantize() without equalization, and with a report on each node.
+QGRAPH_API QuantizeReport apply_quantization(Model& model, const Ranges& ranges, const TargetInfo& target,
+                                             const SchemeInfo& scheme, const QuantizeOptions& options,
+                                             const KernelSet& kernels);
+
 namespace detail {
 
-// quantize() after equalization. A Pipeline that quantizes per channel calls only this, and so compiles less.
-QGRAPH_API Warnings quantize_as_is(Model& model, const Ranges& ranges, const TargetInfo& target,
-                                   const SchemeInfo& scheme, const QuantizeOptions& options, const KernelSet& kernels);
+QGRAPH_API QuantizeReport equalize_and_quantize(Model& model, const Ranges& ranges, const TargetInfo& target,
+                                                const SchemeInfo& scheme, const QuantizeOptions& options,
+                                                const KernelSet& kernels);
 
 }  // namespace detail
 
 /// Quantizes a float model with the `ranges` that calibrate() found for it, into one that `target` runs.
+/// `Ranges{}` will do where all ranges are learned, recorded in the model, or set in the options.
 ///
 /// A node that the target could not run quantized stays in float, and a warning says why. It throws, and leaves the
 /// model as it was, if the target could not run that either. `kernels` brings operators of your own.
-QGRAPH_API Warnings quantize(Model& model, const Ranges& ranges, const TargetInfo& target, const SchemeInfo& scheme,
-                             const QuantizeOptions& options, const KernelSet& kernels);
+inline Warnings quantize(Model& model, const Ranges& ranges, const TargetInfo& target, const SchemeInfo& scheme,
+                         const QuantizeOptions& options, const KernelSet& kernels) {
+  return detail::equalize_and_quantize(model, ranges, target, scheme, options, kernels).warnings;
+}
 
 /// The same, by type. `T` is void for the default target of the model's format.
 template <Scheme S, class T = void>

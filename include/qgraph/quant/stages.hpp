@@ -42,36 +42,35 @@ struct BestGranularity {
   static constexpr std::optional<Granularity> value{};
 };
 
-/// The stage of quantize(). `G` is PerLayer or PerChannel.
+/// The stage of quantize(). `G` is PerLayer or PerChannel, and takes the place of the option `granularity`.
 template <Scheme S, class G = BestGranularity>
-struct Quantize {
-  Io io = Io::quantized;
-  bool equalize = true;      ///< As in QuantizeOptions.
-  bool correct_bias = true;  ///< As in QuantizeOptions.
-
+struct Quantize : QuantizeOptions {
   template <class T, class Before>
   struct Link {
-    static constexpr std::optional<Granularity> granularity = G::value;
+    static constexpr std::optional<Granularity> asked = G::value;
     static_assert(Before::has_ranges, "Quantize needs ranges: put Calibrate before it");
     static_assert(Runs<T, S>, "the target of this Pipeline does not run the scheme of Quantize");
-    static_assert(!Runs<T, S> || !granularity || runs_scheme<T, S>(granularity.value_or(Granularity::layer)),
+    static_assert(!Runs<T, S> || !asked || runs_scheme<T, S>(asked.value_or(Granularity::layer)),
                   "the target of this Pipeline does not run the scheme of Quantize at this granularity");
     using After = state::Quantized<S>;
   };
 
   template <class T, class Before>
   state::Quantized<S> run(StageContext& context, const Before& before) const {
-    constexpr std::optional<Granularity> granularity = G::value;
-    constexpr bool per_channel = granularity != Granularity::layer && runs_scheme<T, S>(Granularity::channel);
-    const QuantizeOptions options{granularity, io, equalize, correct_bias};
+    constexpr std::optional<Granularity> asked = G::value;
+    constexpr bool per_channel = asked != Granularity::layer && runs_scheme<T, S>(Granularity::channel);
+    QuantizeOptions options = *this;
+    options.granularity = asked;
+    // Per channel there is nothing to equalize, and so less to compile.
     if constexpr (Before::has_ranges && per_channel) {
       const TargetInfo& target = detail::target_or_default<T>(context.model);
-      context.warn(detail::quantize_as_is(context.model, before.ranges, target, target.scheme(S::name), options,
-                                          context.kernels));
+      context.warn(
+          apply_quantization(context.model, before.ranges, target, target.scheme(S::name), options, context.kernels)
+              .warnings);
     } else if constexpr (Before::has_ranges) {
       context.warn(quantize<S, T>(context.model, before.ranges, options, context.kernels));
     }
-    return {};
+    return {{}, !layers.empty()};
   }
 };
 
@@ -89,9 +88,13 @@ struct Verify {
   };
 
   template <class T, class Before>
-  state::Quantized<S> run(StageContext& context, const Before& /*before*/) const {
-    require_none(verify<S, T>(context.model, context.kernels), T::rules);
-    return {};
+  state::Quantized<S> run(StageContext& context, const Before& before) const {
+    state::Quantized<S> after;
+    if constexpr (std::same_as<Before, state::Quantized<S>>) after = before;
+    const TargetInfo& target = detail::target_or_default<T>(context.model);
+    const SchemeInfo* scheme = after.is_mixed ? nullptr : &target.scheme(S::name);
+    require_none(verify(context.model, target, scheme, context.kernels), T::rules);
+    return after;
   }
 };
 

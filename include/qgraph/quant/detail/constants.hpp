@@ -8,19 +8,29 @@
 
 #include "qgraph/ir/constants.hpp"
 #include "qgraph/quant/parameters.hpp"
+#include "qgraph/quant/quantize_options.hpp"
 #include "qgraph/quant/target_info.hpp"
 
 // Reading the real values of constants, and storing them as integers.
 namespace qgraph::detail {
 
-// Calls `action(channel, index)` for each element, with `channels` slices along `axis`.
+// Calls `action(channel, first, end)` for each run of elements in one of `channels` slices along `axis`.
 template <class Action>
-void for_each_element(const Shape& shape, std::size_t channels, int axis, const Action& action) {
+void for_each_run(const Shape& shape, std::size_t channels, int axis, const Action& action) {
   const auto count = static_cast<std::size_t>(shape.elements());
   const auto run = channels > 1 ? static_cast<std::size_t>(shape.elements(shape.resolve(axis) + 1)) : count;
-  for (std::size_t first = 0, channel = 0; first < count; first += run, channel = (channel + 1) % channels) {
-    for (std::size_t index = first; index < first + run; ++index) action(channel, index);
+  for (std::size_t first = 0, channel = 0; first < count; first += run) {
+    action(channel, first, first + run);
+    if (++channel == channels) channel = 0;
   }
+}
+
+// Calls `action(channel, index)` for each element.
+template <class Action>
+void for_each_element(const Shape& shape, std::size_t channels, int axis, const Action& action) {
+  for_each_run(shape, channels, axis, [&](std::size_t channel, std::size_t first, std::size_t end) {
+    for (std::size_t index = first; index < end; ++index) action(channel, index);
+  });
 }
 
 // The constant that a tensor is, or is unpacked from by Dequantize and Densify; null if there is none.
@@ -46,17 +56,20 @@ inline Array real_values(const Tensor& constant) {
   Array stored = expand_constant(constant);
   if (stored.type == ElementType::float32) return stored;
   std::vector<float> real(static_cast<std::size_t>(stored.shape.elements()));
-  dispatch(TypeList<Half, std::uint8_t, std::int8_t, std::int16_t>{}, stored.type, [&]<class T>() {
-    const T* values = stored.view<T>().data();
-    if constexpr (std::same_as<T, Half>) {
-      std::transform(values, values + real.size(), real.begin(), [](Half value) { return static_cast<float>(value); });
-    } else {
-      const Quantization& parameters = constant.quantization;
-      for_each_element(
-          stored.shape, parameters.scales.size(), parameters.axis,
-          [&](std::size_t channel, std::size_t at) { real[at] = parameters.channel(channel).dequantize(values[at]); });
-    }
-  });
+  dispatch(TypeList<Half, std::uint8_t, std::int8_t, std::int16_t, std::int32_t, std::int64_t>{}, stored.type,
+           [&]<class T>() {
+             const T* values = stored.view<T>().data();
+             if constexpr (std::same_as<T, Half>) {
+               std::transform(values, values + real.size(), real.begin(),
+                              [](Half value) { return static_cast<float>(value); });
+             } else {
+               const Quantization& parameters = constant.quantization;
+               for_each_element(stored.shape, parameters.scales.size(), parameters.axis,
+                                [&](std::size_t channel, std::size_t at) {
+                                  real[at] = parameters.channel(channel).dequantize(values[at]);
+                                });
+             }
+           });
   return Array::of<float>(stored.shape, std::move(real));
 }
 
@@ -64,15 +77,20 @@ inline Array real_values(const Tensor& constant) {
 inline Bytes store(const Array& real, const Quantization& parameters, ElementType type, bool symmetric) {
   const float* values = real.view<float>().data();
   const Clamp<std::int64_t> limits = stored_range(type, symmetric);
-  const Clamp<double> clamp{std::max(static_cast<double>(limits.low), -0x1p62),
-                            std::min(static_cast<double>(limits.high), 0x1p62)};
   using Integers = TypeList<std::uint8_t, std::int8_t, std::int16_t, std::int32_t, std::int64_t>;
   return dispatch(Integers{}, type, [&]<class T>() {
     std::vector<T> stored(static_cast<std::size_t>(real.shape.elements()));
-    for_each_element(real.shape, parameters.scales.size(), parameters.axis, [&](std::size_t channel, std::size_t at) {
-      const double steps = std::round(static_cast<double>(values[at]) / parameters.scales[channel]);
-      stored[at] = static_cast<T>(clamp(steps + static_cast<double>(parameters.zero_points[channel])));
-    });
+    const auto store_run = [&](std::size_t channel, std::size_t first, std::size_t end) {
+      const double scale = parameters.scales[channel];
+      const std::int64_t zero = parameters.zero_points[channel];
+      const Clamp<double> clamp{std::max(static_cast<double>(limits.low - zero), -0x1p62),
+                                std::min(static_cast<double>(limits.high - zero), 0x1p62)};
+      for (std::size_t at = first; at < end; ++at) {
+        const double steps = clamp(values[at] / scale);
+        stored[at] = static_cast<T>(zero + static_cast<std::int64_t>(steps + std::copysign(0.5, steps)));
+      }
+    };
+    for_each_run(real.shape, parameters.scales.size(), parameters.axis, store_run);
     return Bytes::own(std::move(stored));
   });
 }
@@ -88,31 +106,80 @@ struct WeightStatistics {
     const float* values = weights.view<float>().data();
     ranges.resize(weights.shape.rank() > 0 ? static_cast<std::size_t>(weights.shape[axis]) : 1);
     magnitudes.resize(ranges.size());
-    for_each_element(weights.shape, ranges.size(), axis, [&](std::size_t channel, std::size_t at) {
-      ranges[channel].include(values[at]);
-      magnitudes[channel] += std::abs(values[at]);
+    for_each_run(weights.shape, ranges.size(), axis, [&](std::size_t channel, std::size_t first, std::size_t end) {
+      Interval range = ranges[channel];
+      double magnitude = 0;
+      for (std::size_t at = first; at < end; ++at) {
+        range.include(values[at]);
+        magnitude += std::abs(values[at]);
+      }
+      ranges[channel] = range;
+      magnitudes[channel] += magnitude;
     });
+  }
+
+  [[nodiscard]] Interval range() const {
+    Interval all;
+    for (const Interval channel : ranges) all.include(channel);
+    return all;
   }
 
   // `least_scales` has one entry for each channel.
   [[nodiscard]] Quantization choose(ElementType type, bool symmetric, bool per_channel,
-                                    const std::vector<double>& least_scales) const {
-    if (!per_channel || ranges.size() < 2) {
-      Interval all;
-      for (const Interval range : ranges) all.include(range);
-      double least = 0;
-      for (const double scale : least_scales) least = std::max(least, scale);
-      return Quantization::of(choose_affine(all, type, symmetric, least));
-    }
-    Quantization parameters{.axis = axis};
-    for (std::size_t channel = 0; channel < ranges.size(); ++channel) {
-      const Affine affine = choose_affine(ranges[channel], type, symmetric, least_scales[channel]);
+                                    const std::vector<double>& least_scales,
+                                    Formulas formulas = Formulas::standard) const {
+    Quantization parameters;
+    const auto add = [&](Interval values, double least) {
+      Affine affine = choose_affine(values, type, symmetric, least);
+      if (formulas == Formulas::one) {
+        const NudgedRange nudged = nudge_as_one(values, type, symmetric, least);
+        affine = nudged.affine;
+        parameters.min.push_back(nudged.range.min);
+        parameters.max.push_back(nudged.range.max);
+      }
       parameters.scales.push_back(affine.scale);
       parameters.zero_points.push_back(affine.zero_point);
+    };
+    if (per_channel && ranges.size() > 1) {
+      parameters.axis = axis;
+      for (std::size_t channel = 0; channel < ranges.size(); ++channel) add(ranges[channel], least_scales[channel]);
+    } else {
+      add(range(), least_scales.empty() ? 0 : *std::max_element(least_scales.begin(), least_scales.end()));
     }
     return parameters;
   }
 };
+
+// store() in ONE's float arithmetic, which breaks near-ties differently. It counts steps from the nudged minimum where
+// the parameters have one.
+inline Bytes store_as_one(const Array& real, const Quantization& parameters, ElementType type, bool symmetric) {
+  const float* values = real.view<float>().data();
+  const auto lowest = static_cast<float>(stored_range(type).low);
+  std::vector<float> steps(static_cast<std::size_t>(real.shape.elements()));
+  for_each_element(real.shape, parameters.scales.size(), parameters.axis, [&](std::size_t channel, std::size_t at) {
+    const auto inverse = static_cast<float>(1.0 / parameters.scales[channel]);
+    if (parameters.min.empty() && types::quantized.contains(type)) {
+      steps[at] = static_cast<float>(std::round(static_cast<double>(values[at]) * inverse) +
+                                     static_cast<double>(parameters.zero_points[channel]));
+    } else {
+      steps[at] = symmetric ? std::round(values[at] * inverse)
+                            : std::round((values[at] - parameters.min[channel]) * inverse) + lowest;
+    }
+  });
+  return store(Array::of(real.shape, std::move(steps)), Quantization::of({}), type, symmetric);
+}
+
+inline Bytes store(const Array& real, const Quantization& parameters, ElementType type, bool symmetric,
+                   Formulas formulas) {
+  return formulas == Formulas::one ? store_as_one(real, parameters, type, symmetric)
+                                   : store(real, parameters, type, symmetric);
+}
+
+inline Quantization bias_parameters(Affine input, const Quantization& weights) {
+  Quantization product{.scales = weights.scales, .zero_points = std::vector<std::int64_t>(weights.scales.size())};
+  for (float& scale : product.scales) scale *= input.scale;
+  return product;
+}
 
 // For each channel of a layer, the least weight scale at which its arithmetic holds whatever the input.
 inline std::vector<double> least_weight_scales(const WeightStatistics& weights, const View<const float>& bias,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <map>
 #include <string>
@@ -7,9 +9,9 @@
 #include <utility>
 #include <vector>
 
-#include "qgraph/passes/unique_names.hpp"
-#include "qgraph/quant/detail/plan.hpp"
+#include "qgraph/quant/detail/copies.hpp"
 #include "qgraph/quant/detail/rounding_error.hpp"
+#include "qgraph/quant/detail/weights.hpp"
 
 namespace qgraph::detail {
 
@@ -19,11 +21,11 @@ class GraphQuantizer {
  public:
   // `graph` starts as a copy of `source`.
   GraphQuantizer(const Graph& source, Graph& graph, const Plan& plan, const Request& request)
-      : source_{source}, graph_{graph}, plan_{plan}, request_{request}, scheme_{request.scheme} {}
+      : source_{source}, graph_{graph}, plan_{plan}, request_{request} {}
 
   void run() {
     for (const TensorId id : source_.inputs) {
-      if (has_quantized_interface(id)) retype(id);
+      if (is_float(id)) retype(id, plan_.port_encoding(id, true));
     }
     for (const NodeId id : source_.nodes()) {
       plan_.is_quantized(id) ? quantize_inputs(id) : dequantize_inputs(id);
@@ -33,20 +35,18 @@ class GraphQuantizer {
       }
       if (!plan_.is_quantized(id)) fold_if_unsupported(id);
     }
+    for (const NodeId id : source_.nodes()) {
+      if (plan_.is_quantized(id) && is_marker(source_, source_.node(id))) bypass_if_idle(id);
+    }
   }
 
   // The layers whose one weight scale loses many of their channels.
   [[nodiscard]] const std::vector<NodeId>& coarse_layers() const { return coarse_layers_; }
 
-  // After dead-node removal: a copy takes the name of its original if that is gone.
-  void name_copies() {
-    UniqueNames names{graph_};
-    for (const auto& [copy, original] : copies_) {
-      if (!graph_.contains(copy)) continue;
-      Tensor& tensor = graph_.tensor(copy);
-      tensor.name = names.claim(names.is_free(original) ? original : text(original, "_", tensor.type));
-    }
-  }
+  // The layers whose weight scales were learned or set by hand.
+  [[nodiscard]] const std::vector<NodeId>& given_layers() const { return given_layers_; }
+
+  [[nodiscard]] const Copies& copies() const { return copies_; }
 
  private:
   using Kind = Role::Kind;
@@ -57,11 +57,6 @@ class GraphQuantizer {
   }
 
   [[nodiscard]] bool is_float(TensorId id) const { return id && source_.tensor(id).type == ElementType::float32; }
-
-  [[nodiscard]] bool has_quantized_interface(TensorId id) const {
-    return request_.quantized_interface && is_float(id) && plan_.is_measured(id) && !plan_.is_constant(id) &&
-           !plan_.becomes_index(id);
-  }
 
   // The tensor that the producer of `id` now writes.
   [[nodiscard]] TensorId written(TensorId id) const {
@@ -75,16 +70,22 @@ class GraphQuantizer {
                                            .signature = original.signature,
                                            .has_rank = original.has_rank,
                                            .quantization = std::move(parameters)});
-    copies_.emplace_back(id, original.name);
+    copies_.add(id, original.name);
     return id;
   }
 
-  void retype(TensorId id) {
-    graph_.tensor(id).type = scheme_.activation;
-    graph_.tensor(id).quantization = Quantization::of(plan_.affine(id));
+  void retype(TensorId id, Encoding encoding) {
+    if (encoding.is_float()) return;
+    graph_.tensor(id).type = encoding.type;
+    graph_.tensor(id).quantization = encoding.quantization();
   }
 
-  void convert(TensorId from, TensorId to, NodeId before, NodeId origin) {
+  [[nodiscard]] bool converts_directly(ElementType from, ElementType to) const {
+    return from == ElementType::float32 || to == ElementType::float32 ||
+           requantizes(request_.target.rules.runtime, from, to);
+  }
+
+  void add_conversion(TensorId from, TensorId to, NodeId before, NodeId origin) {
     const bool to_float = graph_.tensor(to).type == ElementType::float32;
     graph_.add_node({.operation = to_float ? Operation::of(Dequantize{}) : Operation::of(QuantizeOp{}),
                      .inputs = {from},
@@ -93,26 +94,36 @@ class GraphQuantizer {
                     before);
   }
 
+  // `original` is the float tensor that both stand for.
+  void convert(TensorId original, TensorId from, TensorId to, NodeId before, NodeId origin) {
+    if (!converts_directly(graph_.tensor(from).type, graph_.tensor(to).type)) {
+      const TensorId real = add_copy(source_.tensor(original), ElementType::float32, {});
+      add_conversion(std::exchange(from, real), real, before, origin);
+    }
+    add_conversion(from, to, before, origin);
+  }
+
   // An activation in the form that `reader` needs. It is converted once, in front of its first such reader.
-  TensorId activation(TensorId id, NodeId reader, ElementType type, const Quantization& parameters) {
+  TensorId activation(TensorId id, NodeId reader, Encoding encoding) {
+    const Quantization parameters = encoding.quantization();
     for (const TensorId candidate : {written(id), id}) {
       const Tensor& tensor = graph_.tensor(candidate);
-      if (tensor.type == type && (type == ElementType::float32 || tensor.quantization == parameters)) return candidate;
+      if (tensor.type == encoding.type && (encoding.is_float() || tensor.quantization == parameters)) return candidate;
     }
-    TensorId& converted = forms_[form_of(id, type, parameters)];
+    TensorId& converted = forms_[form_of(id, encoding.type, parameters)];
     if (!converted) {
-      converted = add_copy(source_.tensor(id), type, parameters);
-      convert(written(id), converted, reader, reader);
+      converted = add_copy(source_.tensor(id), encoding.type, parameters);
+      convert(id, written(id), converted, reader, reader);
     }
     return converted;
   }
 
   TensorId add_constant(const Tensor& original, const Array& real, ElementType type, const Quantization& parameters,
                         bool symmetric) {
-    const TensorId id = add_copy(original, type, parameters);
+    const TensorId id = add_copy(original, type, {parameters.scales, parameters.zero_points, parameters.axis});
     graph_.tensor(id).shape = real.shape;
     graph_.tensor(id).signature.reset();
-    graph_.tensor(id).data = store(real, parameters, type, symmetric);
+    graph_.tensor(id).data = store(real, parameters, type, symmetric, request_.options.formulas);
     return id;
   }
 
@@ -131,10 +142,10 @@ class GraphQuantizer {
 
   void dequantize_inputs(NodeId id) {
     for (int at = 0; const TensorId input : source_.node(id).inputs) {
-      if (is_float(input)) graph_.set_input({id, at}, activation(input, id, ElementType::float32, {}));
+      if (is_float(input)) graph_.set_input({id, at}, activation(input, id, {}));
       ++at;
     }
-    if (request_.target.runtime != Runtime::litert) unpack_weights(id);
+    if (request_.target.rules.runtime != Runtime::litert) unpack_weights(id);
   }
 
   // Only LiteRT runs a float layer with integer weights. Those of uint8 are ambiguous, and left for the verifier.
@@ -156,8 +167,7 @@ class GraphQuantizer {
   void quantize_inputs(NodeId id) {
     const Node& node = source_.node(id);
     const OperatorInfo& info = *request_.operators.find(node.operation);
-    const OperatorRules& rules = scheme_.rules_for(node.operation);
-    const bool per_channel = request_.per_channel && !rules.per_layer_weights;
+    const Choice choice = plan_.choice(id);
     for (int at = 0; std::cmp_less(at, node.inputs.size()); ++at) {
       const TensorId input = node.inputs[static_cast<std::size_t>(at)];
       const Role role = info.role(at);
@@ -165,85 +175,120 @@ class GraphQuantizer {
       if (role.kind == Kind::activation) {
         graph_.set_input({id, at}, quantize_activation(input, id));
       } else if (role.kind == Kind::weight) {
-        graph_.set_input({id, at}, quantize_parameter(input, role.channel_axis, per_channel));
+        graph_.set_input({id, at}, quantize_parameter(input, role.channel_axis, choice));
       } else if (is_float(input)) {
-        graph_.set_input({id, at}, activation(input, id, ElementType::float32, {}));
+        graph_.set_input({id, at}, activation(input, id, {}));
       }
     }
-    if (is_layer(info)) quantize_layer(id, info, per_channel);
-    for (const auto adapt : rules.adaptations) adapt(graph_.operation(id));
+    if (is_layer(info)) quantize_layer(id, info);
+    for (const auto adapt : choice.scheme->rules_for(node.operation).adaptations) adapt(graph_.operation(id));
   }
 
   TensorId quantize_activation(TensorId id, NodeId reader) {
-    const Quantization parameters = Quantization::of(plan_.affine(reader, id));
-    if (!plan_.is_constant(id)) return activation(id, reader, scheme_.activation, parameters);
-    return constant(id, values_of(id), scheme_.activation, parameters, scheme_.symmetric_activations);
+    const Encoding encoding = plan_.encoding(reader, id);
+    if (!plan_.is_constant(id)) return activation(id, reader, encoding);
+    const bool symmetric = plan_.choice(reader).scheme->symmetric_activations;
+    Quantization parameters = encoding.quantization();
+    if (request_.follows_one() && !plan_.shares_parameters(reader) && !plan_.is_pinned(id)) {
+      parameters.min = {nudge_as_one(plan_.range(id), encoding.type, symmetric, 0).range.min};
+    }
+    return constant(id, values_of(id), encoding.type, parameters, symmetric);
   }
 
   // Weights that are not summed, such as the slopes of PRelu.
-  TensorId quantize_parameter(TensorId id, int channel_axis, bool per_channel) {
-    const Array real = values_of(id);
-    const WeightStatistics statistics{real, channel_axis};
-    const std::vector<double> least_scales(statistics.ranges.size(), 1e-9);
-    const bool symmetric = scheme_.symmetric_activations;
-    return constant(id, real, scheme_.activation,
-                    statistics.choose(scheme_.activation, symmetric, per_channel, least_scales), symmetric);
+  TensorId quantize_parameter(TensorId id, int channel_axis, Choice choice) {
+    const ElementType type = choice.scheme->activation;
+    const bool symmetric = choice.scheme->symmetric_activations;
+    Weights weights{source_, id, channel_axis};
+    const std::vector<Interval>& channels = weights.statistics.ranges;
+    weights.choose(source_, request_, choice, type, symmetric, std::vector<double>(channels.size(), 1e-9));
+    if (request_.follows_one() && choice.per_channel && !weights.is_given &&
+        std::cmp_equal(channels.size(), weights.real.shape.elements())) {
+      // ONE stores a channel's only value exactly, as one step.
+      Quantization exact{.axis = weights.parameters.axis};
+      for (const Interval channel : channels) {
+        exact.scales.push_back(std::max(std::abs(channel.min), 1e-9F));
+        exact.zero_points.push_back(symmetric ? 0 : stored_range(type).low + (channel.min < 0 ? 1 : 0));
+      }
+      weights.parameters = exact;
+    }
+    return constant(id, weights.real, type, weights.parameters, symmetric);
   }
 
   // A layer without a bias gets one of zeros: some runtimes need it, and its type sets the width of the sum.
-  void quantize_layer(NodeId id, const OperatorInfo& info, bool per_channel) {
+  void quantize_layer(NodeId id, const OperatorInfo& info) {
     const Node& node = source_.node(id);
     const auto operand = [&](Kind kind) { return input_of(node, info, kind); };
+    const Choice choice = plan_.choice(id);
+    const SchemeInfo& scheme = *choice.scheme;
     const int weights_at = position_of(info, Kind::weight);
-    const Array weights = values_of(operand(Kind::weight));
-    const WeightStatistics statistics{weights, info.role(weights_at).channel_axis};
-    const auto channels = static_cast<std::int64_t>(statistics.ranges.size());
+    Weights weights{source_, operand(Kind::weight), info.role(weights_at).channel_axis};
+    const std::size_t channels = weights.statistics.ranges.size();
     const TensorId bias_id = operand(Kind::bias);
-    Array bias = bias_id ? values_of(bias_id) : Array::of({channels}, std::vector<float>(statistics.ranges.size()));
-    require(bias.shape.elements() == channels, source_.describe(id), ": its bias does not match its weights");
-    bias.shape = {channels};
+    const Shape bias_shape{static_cast<std::int64_t>(channels)};
+    Array bias = bias_id ? values_of(bias_id) : Array::of(bias_shape, std::vector<float>(channels));
+    require(std::cmp_equal(bias.shape.elements(), channels), source_.describe(id),
+            ": its bias does not match its weights");
+    bias.shape = bias_shape;
 
-    const Affine input = plan_.affine(id, operand(Kind::activation));
-    const bool corrects_bias = request_.correct_bias && !request_.channels.empty();
-    const Quantization parameters =
-        statistics.choose(scheme_.weight, scheme_.symmetric_weights, per_channel,
-                          least_weight_scales(statistics, bias.view<float>(), input, plan_.affine(node.outputs.at(0)),
-                                              scheme_, corrects_bias));
+    const Affine input = plan_.encoding(id, operand(Kind::activation)).affine;
+    const bool corrects_bias =
+        request_.options.correct_bias && !request_.follows_one() && !request_.channels.empty() && !choice.per_channel;
+    weights.choose(source_, request_, choice, scheme.weight, scheme.symmetric_weights,
+                   least_weight_scales(weights.statistics, bias.view<float>(), input,
+                                       plan_.encoding(node.outputs.at(0)).affine, scheme, corrects_bias));
     const TensorId stored =
-        constant(operand(Kind::weight), weights, scheme_.weight, parameters, scheme_.symmetric_weights);
+        constant(weights.id, weights.real, scheme.weight, weights.parameters, scheme.symmetric_weights);
     graph_.set_input({id, weights_at}, stored);
-    if (!per_channel) {
-      const RoundingError error{weights,
+    if (weights.is_given) given_layers_.push_back(id);
+    if (!choice.per_channel) {
+      const RoundingError error{weights.real,
                                 real_values(graph_.tensor(stored)),
-                                statistics.axis,
-                                channel_flow(source_, node, scheme_),
+                                weights.statistics.axis,
+                                channel_flow(source_, node, scheme),
                                 channels_of(operand(Kind::activation)),
                                 channels_of(node.outputs[0])};
-      if (error.is_ruinous()) coarse_layers_.push_back(id);
+      if (error.is_ruinous() && !weights.is_given) coarse_layers_.push_back(id);
       if (corrects_bias) bias = error.corrected(bias);
     }
 
-    Quantization product{.scales = parameters.scales,
-                         .zero_points = std::vector<std::int64_t>(parameters.scales.size())};
-    for (float& scale : product.scales) scale *= input.scale;
+    const Quantization product = bias_parameters(input, weights.parameters);
     const Tensor zeros{.name = source_.tensor(node.outputs[0]).name + "/bias", .has_rank = true};
     const Tensor& original = bias_id ? *constant_behind(source_, bias_id) : zeros;
     // A corrected bias suits only this layer.
     graph_.set_input({id, position_of(info, Kind::bias)},
-                     bias_id && !corrects_bias ? constant(bias_id, bias, scheme_.bias, product, true)
-                                               : add_constant(original, bias, scheme_.bias, product, true));
+                     bias_id && !corrects_bias ? constant(bias_id, bias, scheme.bias, product, true)
+                                               : add_constant(original, bias, scheme.bias, product, true));
   }
 
   void write_output(NodeId writer, int position, TensorId id) {
-    const bool computed_quantized = plan_.is_quantized(writer);
-    const bool shown_quantized = plan_.is_output(id) ? has_quantized_interface(id) : computed_quantized;
-    if (shown_quantized) retype(id);
-    if (shown_quantized == computed_quantized) return;
-    const TensorId inner = written_[id] =
-        computed_quantized ? add_copy(source_.tensor(id), scheme_.activation, Quantization::of(plan_.affine(id)))
-                           : add_copy(source_.tensor(id), ElementType::float32, {});
+    const Encoding computed = plan_.is_quantized(writer) ? plan_.encoding(id) : Encoding{};
+    const Encoding shown = plan_.is_output(id) ? plan_.port_encoding(id, false) : computed;
+    retype(id, shown);
+    if (shown == computed) return;
+    const TensorId inner = written_[id] = add_copy(source_.tensor(id), computed.type, computed.quantization());
     graph_.set_output(writer, position, inner);
-    convert(inner, id, graph_.next(writer), writer);
+    convert(id, inner, id, graph_.next(writer), writer);
+  }
+
+  void redirect(TensorId from, TensorId to) {
+    while (!graph_.consumers(from).empty()) graph_.set_input(graph_.consumers(from).back(), to);
+  }
+
+  // A marker reads its input with the learned parameters, so it has nothing left to do but to give a name.
+  void bypass_if_idle(NodeId id) {
+    const TensorId from = graph_.node(id).inputs[0];
+    const TensorId to = graph_.node(id).outputs[0];
+    const auto is_output = [this](TensorId any) {
+      return any.index() < source_.tensor_id_limit() && plan_.is_output(any);
+    };
+    const NodeId writer = graph_.producer(from);
+    if (is_output(to) && (!writer || is_output(from))) return;
+    graph_.remove_node(id);
+    if (!is_output(to)) return redirect(to, from);
+    const std::vector<TensorId>& outputs = graph_.node(writer).outputs;
+    graph_.set_output(writer, static_cast<int>(std::find(outputs.begin(), outputs.end(), from) - outputs.begin()), to);
+    redirect(from, to);
   }
 
   // Nodes that stay in float keep their packed constants, unless the target could not unpack them.
@@ -253,7 +298,7 @@ class GraphQuantizer {
     if (plan_.is_output(node.outputs[0])) return;
     const OperatorInfo& info = *request_.operators.find(node.operation);
     const bool is_sparse = constant_behind(source_, node.outputs[0])->sparsity.has_value();
-    const Runtime runtime = request_.target.runtime;
+    const Runtime runtime = request_.target.rules.runtime;
     if (info.support.on(runtime).contains(expanded_type(info.key_type(source_, node))) &&
         !(is_sparse && Densify::support.on(runtime).empty())) {
       return;
@@ -266,11 +311,11 @@ class GraphQuantizer {
   Graph& graph_;
   const Plan& plan_;
   const Request& request_;
-  const SchemeInfo& scheme_;
   std::map<TensorId, TensorId> written_;
   std::map<Form, TensorId> forms_;
   std::vector<NodeId> coarse_layers_;
-  std::vector<std::pair<TensorId, std::string>> copies_;
+  std::vector<NodeId> given_layers_;
+  Copies copies_;
 };
 
 }  // namespace qgraph::detail

@@ -4,31 +4,38 @@
 #include <cmath>
 #include <cstddef>
 #include <iterator>
-#include <map>
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "qgraph/ops/node_values.hpp"
-#include "qgraph/quant/detail/constants.hpp"
+#include "qgraph/quant/detail/learned.hpp"
+#include "qgraph/quant/detail/masks.hpp"
 
 namespace qgraph::detail {
 
-// What is asked of one graph's quantization.
-struct Request {
-  const TargetRules& target;
-  const SchemeInfo& scheme;
-  const OperatorSet& operators;
-  const std::vector<Interval>& ranges;
-  std::span<const Channels> channels;  // Empty unless they were measured and weights get one scale for each layer.
-  const std::map<NodeId, std::string>& excluded;  // Nodes to keep in float, and why.
-  bool per_channel;
-  bool correct_bias;
-  bool quantized_interface;
-  bool is_called;
-};
+inline constexpr std::string_view unmeasured = "calibration saw no numbers there";
+
+inline Affine affine_of_range(Interval range, ElementType type, bool symmetric, Formulas formulas) {
+  return formulas == Formulas::one ? nudge_as_one(range, type, symmetric, 0).affine
+                                   : activation_affine(range, type, symmetric);
+}
+
+// Parameters that were meant for another type give way to their range.
+inline Affine pinned_affine(const Tensor& tensor, const Pin& pin, ElementType type, bool symmetric, Formulas formulas) {
+  if (pin.affine && !pin.type) {
+    require_zero_point(tensor.name, *pin.affine, type, symmetric);
+    return *pin.affine;
+  }
+  if (pin.affine && bits_of(*pin.type) == bits_of(type)) {
+    const Affine same = shifted(*pin.affine, *pin.type, type);
+    if (!symmetric || same.zero_point == 0) return same;
+  }
+  return affine_of_range(pin.range, type, symmetric, formulas);
+}
 
 // Decides which nodes of a graph are quantized, and the parameters of each activation.
 class Plan {
@@ -41,9 +48,11 @@ class Plan {
         tensors_(graph.tensor_id_limit()) {
     for (const TensorId id : graph.tensors()) measure(id);
     for (const TensorId id : graph.outputs) tensors_[id.index()].is_output = true;
+    std::for_each(order_.rbegin(), order_.rend(), [this](NodeId id) { infer_input_range(id); });
     for (const NodeId id : order_) choose_type(id);
     std::for_each(order_.rbegin(), order_.rend(), [this](NodeId id) { keep_indices_exact(id); });
     while (exclude_around_masks()) continue;
+    for (const TensorId id : graph.tensors()) choose_own_parameters(id);
     for (const NodeId id : order_) choose_output_parameters(id);
     std::for_each(order_.rbegin(), order_.rend(), [this](NodeId id) { share_with_inputs(id); });
   }
@@ -52,34 +61,57 @@ class Plan {
     return id.index() < nodes_.size() && nodes_[id.index()].quantized;
   }
 
-  // Why a node that computes on floats stays in float; otherwise empty.
+  // The scheme and granularity of a quantized node.
+  [[nodiscard]] Choice choice(NodeId id) const { return nodes_[id.index()].choice; }
+
+  [[nodiscard]] bool stays_float(NodeId id) const { return nodes_[id.index()].computes && !is_quantized(id); }
+
+  // Why a node stays in float, unless the options asked for that.
   [[nodiscard]] const std::string& obstacle(NodeId id) const { return nodes_[id.index()].obstacle; }
+
+  // The activations that a quantized node reads and writes.
+  [[nodiscard]] const std::vector<TensorId>& inputs(NodeId id) const { return nodes_[id.index()].inputs; }
+  [[nodiscard]] const std::vector<TensorId>& outputs(NodeId id) const { return nodes_[id.index()].outputs; }
+
+  [[nodiscard]] Interval range(TensorId id) const { return tensors_[id.index()].range; }
+  [[nodiscard]] bool is_pinned(TensorId id) const { return tensors_[id.index()].pin != nullptr; }
 
   // Whether a tensor has a range that integers can hold.
   [[nodiscard]] bool is_measured(TensorId id) const {
     return !tensors_[id.index()].range.empty() && !tensors_[id.index()].is_masked;
   }
 
-  [[nodiscard]] bool becomes_index(TensorId id) const { return tensors_[id.index()].becomes_index; }
   [[nodiscard]] bool is_constant(TensorId id) const { return tensors_[id.index()].is_constant; }
   [[nodiscard]] bool is_output(TensorId id) const { return tensors_[id.index()].is_output; }
   [[nodiscard]] bool shares_parameters(NodeId id) const {
     return nodes_[id.index()].scale == OutputScale::same_as_input;
   }
 
-  // The parameters with which a tensor is written.
-  [[nodiscard]] Affine affine(TensorId id) const { return tensors_[id.index()].affine; }
+  // How a tensor is written, or first quantized.
+  [[nodiscard]] Encoding encoding(TensorId id) const { return tensors_[id.index()].encoding; }
 
-  // The parameters with which a quantized node reads an activation.
-  [[nodiscard]] Affine affine(NodeId reader, TensorId id) const {
-    return affine(shares_parameters(reader) ? nodes_[reader.index()].outputs.front() : id);
+  // How a quantized node reads an activation.
+  [[nodiscard]] Encoding encoding(NodeId reader, TensorId id) const {
+    const NodePlan& plan = nodes_[reader.index()];
+    if (shares_parameters(reader) && (!plan.rescales || is_constant(id))) return encoding(plan.outputs.front());
+    return encoding_in(id, plan.choice.scheme->activation, plan.choice.scheme->symmetric_activations);
+  }
+
+  // How the graph's caller sees an input or output.
+  [[nodiscard]] Encoding port_encoding(TensorId id, bool is_input) const {
+    const ElementType type = request_.port_type(is_input);
+    if (type == ElementType::float32 || !is_measured(id) || is_constant(id) || becomes_index(id)) return {};
+    return encoding_in(id, type, is_symmetric(type));
   }
 
  private:
   using Kind = Role::Kind;
 
   struct NodePlan {
+    bool computes = false;  // With floats, so that it could be quantized.
     bool quantized = false;
+    bool rescales = false;  // Whether it leaves its inputs their own parameters, although it only moves values.
+    Choice choice;
     OutputScale scale = OutputScale::none;
     std::vector<TensorId> inputs;   // Its activations.
     std::vector<TensorId> outputs;  // Those that hold floats.
@@ -88,18 +120,14 @@ class Plan {
 
   struct TensorPlan {
     Interval range;
-    Affine affine;
+    Encoding encoding;
+    const Pin* pin = nullptr;
     bool is_constant = false;
     bool is_finite = true;
     bool is_masked = false;
     bool is_output = false;
     bool becomes_index = false;
   };
-
-  // Masks and paddings stand in for infinity with values such as -1e9, next to which all others would round to 0.
-  static bool holds_mask(Interval range) {
-    return (range.min <= -1e8F && range.max < -1e-4F * range.min) || range.min <= -1e30F || range.max >= 1e30F;
-  }
 
   // By more than rounding, as a sum of terms that share its scale may.
   static bool exceeds(Interval inner, Interval outer) {
@@ -110,8 +138,27 @@ class Plan {
 
   [[nodiscard]] bool is_float(TensorId id) const { return id && graph_.tensor(id).type == ElementType::float32; }
 
-  [[nodiscard]] Affine affine_for(Interval range) const {
-    return activation_affine(range, request_.scheme.activation, request_.scheme.symmetric_activations);
+  [[nodiscard]] bool becomes_index(TensorId id) const { return tensors_[id.index()].becomes_index; }
+
+  [[nodiscard]] bool is_symmetric(ElementType type) const {
+    return type == request_.scheme.activation ? request_.scheme.symmetric_activations : bits_of(type) > 8;
+  }
+
+  [[nodiscard]] bool is_only_reader(NodeId reader, TensorId id) const {
+    const std::span<const Use> uses = graph_.consumers(id);
+    return !is_output(id) && std::all_of(uses.begin(), uses.end(), [&](Use use) { return use.node == reader; });
+  }
+
+  [[nodiscard]] Encoding encoding_of(Interval range, const SchemeInfo& scheme) const {
+    return {scheme.activation,
+            affine_of_range(range, scheme.activation, scheme.symmetric_activations, request_.options.formulas)};
+  }
+
+  [[nodiscard]] Encoding encoding_in(TensorId id, ElementType type, bool symmetric) const {
+    const TensorPlan& tensor = tensors_[id.index()];
+    if (tensor.encoding.type == type) return tensor.encoding;
+    const Pin own{tensor.range, tensor.encoding.affine, tensor.encoding.type};
+    return {type, pinned_affine(graph_.tensor(id), own, type, symmetric, request_.options.formulas)};
   }
 
   void measure(TensorId id) {
@@ -120,35 +167,101 @@ class Plan {
     tensor.is_constant = constant != nullptr;
     tensor.range = request_.ranges[id.index()];
     tensor.is_masked = holds_mask(tensor.range);
-    if (constant != nullptr) {
-      const Array real = real_values(*constant);
-      Interval all;
-      Interval ordinary;
-      bool has_nan = false;
-      for (const float value : real.view<float>()) {
-        all.include(value);
-        if (std::abs(value) < 1e8F) ordinary.include(value);
-        has_nan |= std::isnan(value);
-      }
-      tensor.is_finite = !has_nan && (all.empty() || (std::isfinite(all.min) && std::isfinite(all.max)));
-      tensor.is_masked = holds_mask(all);
-      tensor.range = tensor.is_masked ? ordinary : all;
-      tensor.range.include(0.0F);
-      if (has_nan) tensor.range = {};
+    if (constant != nullptr) measure_constant(real_values(*constant), tensor);
+    if (const auto pin = request_.pins.find(id); pin != request_.pins.end()) {
+      tensor.pin = &pin->second;
+      tensor.range = pin->second.range;
+      tensor.is_masked = false;
     }
-    if (is_measured(id)) tensor.affine = affine_for(tensor.range);
+  }
+
+  static void measure_constant(const Array& real, TensorPlan& tensor) {
+    Interval all{0, 0};
+    bool has_nan = false;
+    for (const float value : real.view<float>()) {
+      all.include(value);
+      has_nan |= std::isnan(value);
+    }
+    tensor.is_finite = !has_nan && std::isfinite(all.min) && std::isfinite(all.max);
+    tensor.is_masked = holds_mask(all);
+    if (tensor.is_masked) {
+      all = {0, 0};
+      for (const float value : real.view<float>()) {
+        if (std::abs(value) < 1e8F) all.include(value);
+      }
+    }
+    tensor.range = has_nan ? Interval{} : all;
+  }
+
+  // Without samples, what a node only moves into a tensor of known range has that range.
+  void infer_input_range(NodeId id) {
+    const Node& node = graph_.node(id);
+    const OperatorInfo* info = request_.operators.find(node.operation);
+    const bool moves = is_marker(graph_, node) || (info != nullptr && info->output_scale == OutputScale::same_as_input);
+    if (!moves || node.outputs.size() != 1) return;
+    for (const TensorId input : node.inputs) {
+      if (is_float(input) && range(input).empty() && !is_constant(input) && is_measured(node.outputs[0]) &&
+          is_only_reader(id, input)) {
+        tensors_[input.index()].range = range(node.outputs[0]);
+      }
+    }
+  }
+
+  // The same forward, and for outputs of a fixed scale. It also follows masks that no sample selected.
+  void infer_output_ranges(NodeId id, const OperatorInfo& info) {
+    const Node& node = graph_.node(id);
+    const NodePlan& plan = nodes_[id.index()];
+    Interval known;
+    bool is_complete = true;
+    bool is_masked = false;
+    for (int at = 0; const TensorId input : node.inputs) {
+      if (info.role(at++).kind != Kind::activation || !is_float(input)) continue;
+      known.include(range(input));
+      is_complete = is_complete && !range(input).empty();
+      is_masked |= tensors_[input.index()].is_masked;
+    }
+    if (plan.scale == OutputScale::fixed && info.fixed_output != nullptr) {
+      known = representable(info.fixed_output(request_.scheme.activation, request_.target.rules),
+                            request_.scheme.activation, false);
+    } else if (plan.scale != OutputScale::same_as_input) {
+      known = {};
+    }
+    for (const TensorId output : plan.outputs) {
+      if (is_pinned(output)) continue;
+      if (range(output).empty() && is_complete) tensors_[output.index()].range = known;
+      tensors_[output.index()].is_masked |= is_masked && passes_masks_on(node.operation, plan.scale);
+    }
   }
 
   void choose_type(NodeId id) {
     const Node& node = graph_.node(id);
     NodePlan& plan = nodes_[id.index()];
+    plan.choice = request_.choices[id.index()];
     std::copy_if(node.outputs.begin(), node.outputs.end(), std::back_inserter(plan.outputs),
                  [this](TensorId output) { return is_float(output); });
+    if (is_marker(graph_, node) && is_pinned(node.outputs[0])) {
+      if (plan.choice.scheme == nullptr) plan.choice.scheme = &request_.scheme;
+      plan.quantized = true;
+      plan.scale = OutputScale::same_as_input;
+      plan.inputs = node.inputs;
+      return;
+    }
     const bool reads_floats =
         std::any_of(node.inputs.begin(), node.inputs.end(), [this](TensorId input) { return is_float(input); });
     const bool converts =
         node.operation.is<QuantizeOp>() || node.operation.is<Dequantize>() || node.operation.is<Densify>();
-    if (converts || (!reads_floats && plan.outputs.empty())) return;
+    plan.computes = !converts && (reads_floats || !plan.outputs.empty());
+    if (!plan.computes) return;
+    const OperatorInfo* info = request_.operators.find(node.operation);
+    const SchemeInfo& scheme = plan.choice.scheme != nullptr ? *plan.choice.scheme : request_.scheme;
+    const OperatorRules& rules = scheme.rules_for(node.operation);
+    if (info != nullptr) {
+      plan.scale = rules.output_scale.value_or(info->output_scale);
+      infer_output_ranges(id, *info);
+    }
+    if (plan.choice.scheme == nullptr) return;
+    plan.choice.per_channel = plan.choice.per_channel && !rules.per_layer_weights;
+    plan.rescales = request_.follows_one() && rules.any_output_scale;
     plan.obstacle = find_obstacle(id, plan);
     plan.quantized = plan.obstacle.empty();
   }
@@ -158,20 +271,18 @@ class Plan {
     const OperatorInfo* info = request_.operators.find(node.operation);
     if (info == nullptr) return "qgraph has no rules for this operator";
     if (const auto found = request_.excluded.find(id); found != request_.excluded.end()) return found->second;
-    const OperatorRules& rules = request_.scheme.rules_for(node.operation);
-    plan.scale = rules.output_scale.value_or(info->output_scale);
-
+    const SchemeInfo& scheme = *plan.choice.scheme;
     const auto key = static_cast<std::size_t>(info->key_operand);
     if (key >= node.inputs.size() || !is_float(node.inputs[key]) ||
         info->role(info->key_operand).kind != Kind::activation || info->has_effects || info->subgraphs != nullptr ||
         position_of(*info, Kind::state) >= 0 || plan.outputs.empty() != (plan.scale == OutputScale::none)) {
       return text("qgraph has no quantized form of ", info->name);
     }
-    if (!info->support.on(request_.target.runtime).contains(request_.scheme.activation)) {
-      return text(request_.target.name, " has no ", info->name, " for ", request_.scheme.activation);
+    if (!info->support.on(request_.target.rules.runtime).contains(scheme.activation)) {
+      return text(request_.target.rules.name, " has no ", info->name, " for ", scheme.activation);
     }
     const NodeValues values{graph_, node};
-    for (const auto objection : rules.objections) {
+    for (const auto objection : scheme.rules_for(node.operation).objections) {
       if (const std::string_view reason = objection(values.operands()); !reason.empty()) return std::string{reason};
     }
     if (request_.is_called && !is_layer(*info)) {
@@ -191,7 +302,7 @@ class Plan {
     for (const std::vector<TensorId>* operands : {&plan.inputs, &plan.outputs}) {
       for (const TensorId operand : *operands) {
         if (!is_float(operand)) return text("qgraph has no quantized form of ", info->name, " for these types");
-        if (tensors_[operand.index()].range.empty()) return "calibration saw no numbers there";
+        if (tensors_[operand.index()].range.empty()) return std::string{unmeasured};
       }
     }
     return {};
@@ -207,6 +318,7 @@ class Plan {
     const OperatorInfo* info = request_.operators.find(node.operation);
     if (std::none_of(node.outputs.begin(), node.outputs.end(), needs_exact) || info == nullptr || is_layer(*info))
       return;
+    if (is_marker(graph_, node)) return;
     if (is_quantized(id)) keep_in_float(id, "its result becomes an index");
     for (const TensorId input : node.inputs) {
       if (is_float(input)) tensors_[input.index()].becomes_index = true;
@@ -223,9 +335,14 @@ class Plan {
     if (!shares_parameters(id)) return false;
     const NodeId writer = graph_.producer(masked);
     if (writer != id) return is_constant(masked) || is_quantized(writer);
+    // Each reader must see the lowest value of its own parameters, which a Quantize in between would not give it.
     const std::span<const Use> uses = graph_.consumers(masked);
-    return !is_output(masked) &&
-           std::all_of(uses.begin(), uses.end(), [this](Use use) { return is_quantized(use.node); });
+    return !is_output(masked) && nodes_[id.index()].outputs.size() == 1 &&
+           std::all_of(uses.begin(), uses.end(), [&](Use use) {
+             const NodePlan& reader = nodes_[use.node.index()];
+             return reader.quantized && reader.choice.scheme == choice(id).scheme &&
+                    (uses.size() == 1 || graph_.node(use.node).operation.is<MaxPool2D>());
+           });
   }
 
   bool exclude_around_masks() {
@@ -234,7 +351,8 @@ class Plan {
       const NodePlan& plan = nodes_[id.index()];
       for (const std::vector<TensorId>* operands : {&plan.inputs, &plan.outputs}) {
         for (const TensorId operand : *operands) {
-          if (!plan.quantized || !tensors_[operand.index()].is_masked || may_saturate(id, operand)) continue;
+          if (!plan.quantized || !plan.computes || !tensors_[operand.index()].is_masked || may_saturate(id, operand))
+            continue;
           keep_in_float(id, quote(graph_.tensor(operand).name) + " holds infinite or masking values");
           changed = true;
         }
@@ -245,60 +363,150 @@ class Plan {
     return changed;
   }
 
+  // A tensor is stored as its writer's scheme says, or else as that of its readers, if they agree.
+  [[nodiscard]] const SchemeInfo& scheme_of(TensorId id) const {
+    const NodeId writer = graph_.producer(id);
+    if (is_quantized(writer)) return *choice(writer).scheme;
+    const SchemeInfo* found = nullptr;
+    for (const Use use : graph_.consumers(id)) {
+      if (!is_quantized(use.node)) continue;
+      if (found != nullptr && found != choice(use.node).scheme) return request_.scheme;
+      found = choice(use.node).scheme;
+    }
+    return found != nullptr ? *found : request_.scheme;
+  }
+
+  [[nodiscard]] bool is_read_as_weights(TensorId id) const {
+    const std::span<const Use> uses = graph_.consumers(id);
+    return std::any_of(uses.begin(), uses.end(), [this](Use use) {
+      const OperatorInfo* info = request_.operators.find(graph_.node(use.node).operation);
+      return info != nullptr && info->role(use.position).kind == Kind::weight;
+    });
+  }
+
+  void choose_own_parameters(TensorId id) {
+    if (!is_measured(id) && !is_constant(id)) return;
+    TensorPlan& tensor = tensors_[id.index()];
+    const SchemeInfo& scheme = scheme_of(id);
+    tensor.encoding = encoding_of(tensor.range, scheme);
+    if (tensor.pin == nullptr || (is_constant(id) && is_read_as_weights(id))) return;
+    tensor.encoding.affine = pinned_affine(graph_.tensor(id), *tensor.pin, scheme.activation,
+                                           scheme.symmetric_activations, request_.options.formulas);
+    if (!tensor.pin->type && tensor.pin->affine) {
+      tensor.range = representable(tensor.encoding.affine, scheme.activation, scheme.symmetric_activations);
+    }
+  }
+
   void choose_output_parameters(NodeId id) {
     const NodePlan& plan = nodes_[id.index()];
     if (!plan.quantized) return;
-    if (plan.scale == OutputScale::fixed) {
-      const OperatorInfo& info = *request_.operators.find(graph_.node(id).operation);
-      require(info.fixed_output != nullptr, info.name, " has a rule for a fixed output scale, and no fixed_output()");
-      const Affine fixed = info.fixed_output(request_.scheme.activation, request_.target);
-      for (const TensorId output : plan.outputs) tensors_[output.index()].affine = fixed;
-    } else if (plan.scale == OutputScale::same_as_input) {
-      Interval range;
-      for (const TensorId input : plan.inputs) range.include(tensors_[input.index()].range);
-      Affine shared = common_affine(plan.inputs).value_or(affine_for(range));
-      for (const TensorId output : plan.outputs) {
-        if (!is_measured(output) || !exceeds(tensors_[output.index()].range, range)) continue;
-        range.include(tensors_[output.index()].range);
-        shared = affine_for(range);
-      }
-      for (const TensorId output : plan.outputs) {
-        tensors_[output.index()].range = range;
-        tensors_[output.index()].affine = shared;
+    const Operation& operation = graph_.node(id).operation;
+    const SchemeInfo& scheme = *plan.choice.scheme;
+    if (plan.scale == OutputScale::same_as_input) return choose_shared_parameters(id);
+    for (const TensorId output : plan.outputs) {
+      Affine& affine = tensors_[output.index()].encoding.affine;
+      if (plan.scale == OutputScale::fixed) {
+        const OperatorInfo& info = *request_.operators.find(operation);
+        require(info.fixed_output != nullptr, info.name, " has a rule for a fixed output scale, and no fixed_output()");
+        const Affine fixed = info.fixed_output(scheme.activation, request_.target.rules);
+        require(!is_pinned(output) || affine == fixed, "tensor ", quote(graph_.tensor(output).name),
+                " cannot be set: ", info.name, " always writes scale ", fixed.scale, " and zero point ",
+                fixed.zero_point);
+        affine = fixed;
+      } else if (scheme.rules_for(operation).whole_scale && !is_pinned(output)) {
+        // ONE keeps the zero point of the finer scale.
+        affine = request_.follows_one() ? Affine{std::max(std::round(affine.scale), 1.0F), affine.zero_point}
+                                        : choose_affine(range(output), scheme.activation, scheme.symmetric_activations,
+                                                        std::ceil(affine.scale));
       }
     }
   }
 
-  // The parameters that all computed `inputs` have, if they do and the constant ones fit them.
-  [[nodiscard]] std::optional<Affine> common_affine(const std::vector<TensorId>& inputs) const {
-    std::optional<Affine> common;
-    Interval constants;
-    for (const TensorId input : inputs) {
-      if (is_constant(input)) {
-        constants.include(tensors_[input.index()].range);
-      } else if (common && *common != affine(input)) {
-        return std::nullopt;
-      } else {
-        common = affine(input);
-      }
+  // ONE goes by the output's own range where several inputs meet, and where the target rescales.
+  [[nodiscard]] bool keeps_own_range(const NodePlan& plan) const {
+    const auto is_masked = [this](TensorId id) { return tensors_[id.index()].is_masked; };
+    return request_.follows_one() && (plan.rescales || plan.inputs.size() > 1) && plan.outputs.size() == 1 &&
+           std::none_of(plan.inputs.begin(), plan.inputs.end(), is_masked);
+  }
+
+  void choose_shared_parameters(NodeId id) {
+    NodePlan& plan = nodes_[id.index()];
+    if (keeps_own_range(plan)) return;
+    plan.rescales = false;
+    Interval all;
+    bool may_widen = !request_.follows_one();
+    for (const TensorId input : plan.inputs) {
+      all.include(range(input));
+      may_widen = may_widen && !is_pinned(input);
     }
-    const Clamp<std::int64_t> stored = stored_range(request_.scheme.activation);
-    const bool fit =
-        common && constants.min >= common->dequantize(stored.low) && constants.max <= common->dequantize(stored.high);
-    return fit ? common : std::nullopt;
+    Encoding shared = common_encoding(plan).value_or(encoding_of(all, *plan.choice.scheme));
+    for (const TensorId output : plan.outputs) {
+      if (is_pinned(output)) {
+        shared = encoding(output);
+        all = range(output);
+        break;
+      }
+      if (!may_widen || !is_measured(output) || !exceeds(range(output), all)) continue;
+      all.include(range(output));
+      shared = encoding_of(all, *plan.choice.scheme);
+    }
+    for (const TensorId output : plan.outputs) {
+      require(!is_pinned(output) || encoding(output) == shared, "the outputs of ", graph_.describe(id),
+              " share their scale, and are given different ones");
+      tensors_[output.index()].range = all;
+      tensors_[output.index()].encoding = shared;
+    }
+  }
+
+  // The parameters that all computed inputs have, if they do and the constant ones fit them.
+  [[nodiscard]] std::optional<Encoding> common_encoding(const NodePlan& plan) const {
+    const SchemeInfo& scheme = *plan.choice.scheme;
+    std::optional<Encoding> common;
+    Interval constants;
+    for (const TensorId input : plan.inputs) {
+      if (is_constant(input) && !is_pinned(input)) {
+        constants.include(range(input));
+        continue;
+      }
+      const Encoding own = encoding_in(input, scheme.activation, scheme.symmetric_activations);
+      if (common && *common != own) return std::nullopt;
+      common = own;
+    }
+    if (!common) return std::nullopt;
+    const Interval held = representable(common->affine, common->type, false);
+    return constants.min >= held.min && constants.max <= held.max ? common : std::nullopt;
+  }
+
+  // Whether the writer of a tensor may use the parameters that `reader` wants.
+  [[nodiscard]] bool can_follow(NodeId reader, TensorId id) const {
+    if (!is_only_reader(reader, id) || is_pinned(id)) return false;
+    const NodeId writer = graph_.producer(id);
+    if (!is_quantized(writer)) return true;
+    const NodePlan& plan = nodes_[writer.index()];
+    return plan.scale != OutputScale::fixed && (!shares_parameters(writer) || plan.outputs.size() == 1) &&
+           plan.choice.scheme->activation == choice(reader).scheme->activation &&
+           !plan.choice.scheme->rules_for(graph_.node(writer).operation).whole_scale;
+  }
+
+  // In ONE, a pool leaves its input alone, and an operator of one input rather follows that than its reader.
+  [[nodiscard]] bool follows_in_one(NodeId reader, TensorId id) const {
+    if (nodes_[reader.index()].inputs.size() == 1) return false;
+    for (NodeId writer = graph_.producer(id); is_quantized(writer); writer = graph_.producer(id)) {
+      const NodePlan& plan = nodes_[writer.index()];
+      if (!shares_parameters(writer) || plan.rescales || plan.inputs.size() > 1) break;
+      id = plan.inputs[0];
+      if (!can_follow(writer, id)) return false;
+    }
+    return true;
   }
 
   // Has the producers write with the parameters that this node needs, which saves a Quantize and a rounding.
   void share_with_inputs(NodeId id) {
     if (!is_quantized(id) || !shares_parameters(id)) return;
-    for (const TensorId input : nodes_[id.index()].inputs) {
-      const std::span<const Use> uses = graph_.consumers(input);
-      if (is_output(input) || !std::all_of(uses.begin(), uses.end(), [&](Use use) { return use.node == id; })) continue;
-      if (const NodeId writer = graph_.producer(input); is_quantized(writer)) {
-        const NodePlan& plan = nodes_[writer.index()];
-        if (plan.scale == OutputScale::fixed || (shares_parameters(writer) && plan.outputs.size() > 1)) continue;
-      }
-      tensors_[input.index()].affine = affine(id, input);
+    const NodePlan& plan = nodes_[id.index()];
+    for (const TensorId input : plan.inputs) {
+      if (!can_follow(id, input) || (plan.rescales && !follows_in_one(id, input))) continue;
+      tensors_[input.index()].encoding = encoding(plan.outputs.front());
     }
   }
 

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "qgraph/quant/quantize_options.hpp"
+
+// The JSON file of `quantize --config`.
+namespace qgraph::cli {
+
+// Adds a file's layers and tensors to `options`. It also takes ONE's files, whose default type must be `activations`.
+void read_config(const std::string& path, ElementType activations, QuantizeOptions& options);
+
+// Writes the layers and tensors of `options`.
+void write_config(const QuantizeOptions& options, const std::string& path);
+
+}  // namespace qgraph::cli

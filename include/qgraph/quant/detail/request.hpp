@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "qgraph/quant/quantize_options.hpp"
+#include "qgraph/quant/target_info.hpp"
+
+namespace qgraph::detail {
+
+// The scheme that the options give a node; null for float.
+struct Choice {
+  const SchemeInfo* scheme = nullptr;
+  bool per_channel = false;
+};
+
+// How an activation is stored.
+struct Encoding {
+  ElementType type = ElementType::float32;
+  Affine affine{};
+
+  [[nodiscard]] bool is_float() const { return type == ElementType::float32; }
+  [[nodiscard]] Quantization quantization() const { return is_float() ? Quantization{} : Quantization::of(affine); }
+
+  friend bool operator==(Encoding, Encoding) = default;
+};
+
+// A range, or parameters, that a tensor keeps whatever its neighbours need.
+struct Pin {
+  Interval range{};
+  std::optional<Affine> affine{};
+  std::optional<ElementType> type{};  // The one that `affine` is meant for; by default the tensor's own.
+};
+
+// What is asked of one graph's quantization.
+struct Request {
+  const TargetInfo& target;
+  const SchemeInfo& scheme;
+  const OperatorSet& operators;
+  const QuantizeOptions& options;
+  std::size_t index;
+  bool is_called;
+  std::vector<Interval> ranges{};
+  std::span<const Channels> channels{};  // Empty unless they were measured.
+  std::vector<Choice> choices{};         // By node.
+  std::map<TensorId, Pin> pins{};
+  std::map<NodeId, std::string> excluded{};  // Nodes to keep in float, and why.
+
+  [[nodiscard]] bool follows_one() const { return options.formulas == Formulas::one; }
+
+  // The type that the graph's float inputs or outputs are to get.
+  [[nodiscard]] ElementType port_type(bool is_input) const {
+    if (is_called) return ElementType::float32;
+    return (is_input ? options.input_type : options.output_type)
+        .value_or(options.io == Io::quantized ? scheme.activation : ElementType::float32);
+  }
+};
+
+}  // namespace qgraph::detail

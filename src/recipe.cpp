@@ -1,0 +1,1 @@
+#include "qgraph/quant/recipe_impl.hpp"
