@@ -6,6 +6,7 @@
 #include "qgraph/passes/fusion/decompositions.hpp"
 #include "qgraph/passes/fusion/fold_into_layer.hpp"
 #include "qgraph/passes/fusion/fold_into_next_layer.hpp"
+#include "qgraph/passes/fusion/fuse_arithmetic.hpp"
 #include "qgraph/passes/fusion/fuse_bcq.hpp"
 #include "qgraph/passes/fusion/fuse_prelu.hpp"
 #include "qgraph/passes/fusion/gated_activations.hpp"
@@ -22,9 +23,10 @@ struct Fusions {
       TypeList<FuseBCQ, ResolveCustomOpAdd, ResolveCustomOpBatchMatMul, ResolveCustomOpMatMul, ResolveCustomOpSplitV,
                ResolveFormerCustomOp, ResolveCustomOpMaxPoolWithArgmax, FuseInstanceNorm, FuseRmsNorm, FuseRsqrt,
                FuseGelu, FuseHardSwish, FusePRelu, FuseActivationFunction, FuseClamps, FuseBatchNormWithTConv,
-               FoldIntoLayer, FoldFactorIntoNextLayer, FoldIntoNextLayer, FuseParallelLayers, FusePadWithConv,
-               FuseDilatedConv, FuseSliceWithTConv, ReplaceBatchMatMulWithFC, ReplaceNonConstFCWithBatchMatMul,
-               ReplaceMulAddWithDepthwiseConv, TransformSqrtDivToRsqrtMul, DecomposeHardSwish, DecomposeSoftmax>;
+               FoldIntoLayer, FoldFactorIntoNextLayer, FoldIntoNextLayer, FuseParallelLayers, FuseMean, FuseArithmetic,
+               FusePadWithConv, FuseDilatedConv, FuseSliceWithTConv, ReplaceBatchMatMulWithFC,
+               ReplaceNonConstFCWithBatchMatMul, ReplaceMulAddWithDepthwiseConv, TransformSqrtDivToRsqrtMul,
+               DecomposeHardSwish, DecomposeSoftmax>;
 };
 
 }  // namespace qgraph

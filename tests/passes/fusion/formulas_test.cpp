@@ -284,6 +284,41 @@ TEST_CASE("instance normalization is found in its parts") {
   check_cases("", {{"not for LiteRT", unchanged, [](Net& n) { return instance_norm(image(n)); }}});
 }
 
+TEST_CASE("a row of arithmetic with constants is shortened") {
+  check_cases("fuse_arithmetic",
+              {
+                  {"factors", "Mul", [](Net& n) { return fused(image(n) * n.noise({3}) / 7); }},
+                  {"shifts", "Add",
+                   [](Net& n) {
+                     return image(n) + 1 - n.noise({5, 1, 1});
+                   }},
+                  {"an unfolded batch norm", "Mul Add",
+                   [](Net& n) { return batch_norm((image(n) - n.noise({3})) / n.noise({3}, 1, 2)); }},
+                  {"short already", unchanged, [](Net& n) { return (image(n) + 1) * 2; }},
+                  {"two axes", unchanged,
+                   [](Net& n) {
+                     return image(n) * n.noise({3}) * n.noise({6, 1});
+                   }},
+                  {"an activation in between", unchanged, [](Net& n) { return fused(image(n) * -1) * 2; }},
+                  {"an output in between", unchanged, [](Net& n) { return n.keep(image(n) * 3) * 2; }},
+                  {"a factor too small for floats", unchanged, [](Net& n) { return image(n) * 1e-30 * 1e-30; }},
+              });
+  check_cases("fuse_mean",
+              {
+                  {"its terms", "Mean",
+                   [](Net& n) {
+                     return apply<Sum>(image(n), n.list({1, -1, 3})) / 15;
+                   }},
+                  {"another number", unchanged, [](Net& n) { return apply<Sum>(image(n), n.list({1})) / 4; }},
+                  {"an open dimension", unchanged,
+                   [](Net& n) {
+                     const Term x = image(n);
+                     x.tensor().signature = Shape{-1, 5, 6, 3};
+                     return apply<Sum>(x, n.list({0})) / 2;
+                   }},
+              });
+}
+
 TEST_CASE("roots and their inverses") {
   check_cases("fuse_rmsnorm",
               {

@@ -84,6 +84,8 @@ inline void fuse_activation(Rewriter& rewriter) {
   const std::optional<ClampStep> clamp = ClampStep::of(rewriter, &rewriter.node());
   const Node* writer = clamp ? sole_writer(rewriter, clamp->data) : nullptr;
   if (writer == nullptr || !takes_activation(rewriter, *writer)) return;
+  // Without its table, an int16 Add has other options than the table's defaults.
+  if (!is_float(rewriter, clamp->data) && writer->operation.attributes.table.empty()) return;
   // An integer clamp that also rescales rounds twice, and a fused one would round once.
   const bool is_exact = is_float(rewriter, clamp->data) || (!rewriter.tensor(clamp->data).quantization.empty() &&
                                                             same_numbers(rewriter, clamp->data, rewriter.output()));

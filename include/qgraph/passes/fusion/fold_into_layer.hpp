@@ -38,6 +38,7 @@ inline bool fold_lines(Rewriter& rewriter, const FoldSite& site, const Lines& li
   const bool is_fused = *activation == own || takes_activation(rewriter, layer);
   const std::optional<Operation> clamp = is_fused ? std::nullopt : clamp_operation(rewriter, *Bounds::of(*activation));
   Parameters parameters{rewriter, site.layer};
+  if (freed && lines.scales() && !parameters.has_room_for_weights(*freed)) return false;
   if ((!is_fused && !clamp) || !parameters.apply(lines) || (freed && parameters.grows_file(*freed))) return false;
   std::vector<TensorId> inputs = parameters.add_to(rewriter);
   if (inputs.empty()) return false;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -34,7 +35,8 @@ inline bool absorb_input(Parameters& parameters, const Layer& layer, const Lines
   const std::size_t groups = spans ? 1 : lines.size() / depth;
   if (spans ? depth % lines.size() != 0 : groups * depth != lines.size() || outputs % groups != 0) return false;
 
-  std::vector<float>& weights = parameters.weights();
+  // A shift alone leaves the weights as they are, so they may be shared.
+  std::vector<float> weights = parameters.old_weights();
   std::vector<double> shifts(outputs);
   for (std::size_t at = 0, run = parameters.run(); at < weights.size(); ++at) {
     const std::size_t output = at / run % outputs;
@@ -42,6 +44,7 @@ inline bool absorb_input(Parameters& parameters, const Layer& layer, const Lines
     shifts[output] += weights[at] * line.shift;
     weights[at] = static_cast<float>(weights[at] * line.scale);
   }
+  if (lines.scales()) parameters.weights() = std::move(weights);
   for (std::size_t at = 0; at < outputs; ++at) parameters.bias()[at] += static_cast<float>(shifts[at]);
   return true;
 }
@@ -53,7 +56,9 @@ inline void fold_into_next_layer(Rewriter& rewriter, bool only_factor) {
   const std::optional<Lines> lines = step ? step->along(-1) : std::nullopt;
   if (!lines || (only_factor && (lines->shifts() || !step->uniform()))) return;
   Parameters parameters{rewriter, *layer};
-  if (!absorb_input(parameters, *layer, *lines) || parameters.grows_file(step->constant.own_bytes())) return;
+  const std::int64_t freed = step->constant.own_bytes();
+  if (lines->scales() && !parameters.has_room_for_weights(freed)) return;
+  if (!absorb_input(parameters, *layer, *lines) || parameters.grows_file(freed)) return;
   std::vector<TensorId> inputs = parameters.add_to(rewriter);
   if (inputs.empty()) return;
   inputs[layer->kind.input] = step->data;

@@ -146,6 +146,7 @@ struct ScaledGelu {
       if (!is_any<custom::Erf, custom::FlexErf, Tanh>(curve) ||
           !is_near(gated->gate.line.scale, gated->gate.line.shift))
         continue;
+      if (curve->inputs.size() != 1) continue;
       Gelu op;
       op.approximate = is_any<Tanh>(curve);
       const TensorId inner = curve->inputs.at(0);

@@ -118,6 +118,7 @@ struct ResolveCustomOpMaxPoolWithArgmax {
                         WindowAxis::slide(pool->padding, shape[2], pool->filter_width, pool->stride_w)};
     const Shape bordered{shape[0], shape[1] + window.y.taps, shape[2] + window.x.taps, shape[3]};
     if (window.output_shape(shape[3]).elements() == 0 || bordered.elements() >= 1 << 30) return;
+    if (std::max(shape.elements(0, 2), shape.elements(2)) > 1 << 22) return;  // The sizes of the tables.
 
     bool counts_batch = false;
     options("include_batch_in_index", counts_batch);

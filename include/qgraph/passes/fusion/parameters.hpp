@@ -24,7 +24,9 @@ class Parameters {
   // Whether the bias is a constant or absent.
   [[nodiscard]] bool knows_bias() const {
     if (layer_.kind.is_normalization) return old_bias_ || !layer_.bias();
-    return has_channels_ && (layer_.bias() ? old_bias_ && old_bias_->size() == channels() : channels() > 0);
+    if (!has_channels_ || channels() == 0) return false;
+    // Weights that are not stored can declare any number of channels.
+    return layer_.bias() ? old_bias_ && old_bias_->size() == channels() : channels() <= 1 << 20;
   }
 
   // Whether the weights are a float32 constant, too.
@@ -41,6 +43,9 @@ class Parameters {
     return static_cast<std::size_t>(layer_.kind.is_normalization ? shape_.elements()
                                                                  : shape_[layer_.kind.channel_axis]);
   }
+
+  // With knows_all().
+  [[nodiscard]] std::vector<float> old_weights() const { return old_weights_->values(); }
 
   // With knows_all(): the values, for editing.
   std::vector<float>& weights() {
@@ -75,12 +80,17 @@ class Parameters {
     return true;
   }
 
-  // Whether the file would grow by more than a node's size and a trifle of the weights', with `freed` bytes gone too.
+  // Whether new weights could fit the room that grows_file() allows, to ask before working them out.
+  [[nodiscard]] bool has_room_for_weights(std::int64_t freed) const {
+    return knows_all() && 4 * shape_.elements() - old_weights_->own_bytes() - freed <= allowance();
+  }
+
+  // Whether the edits make the file larger, with `freed` other bytes gone.
   [[nodiscard]] bool grows_file(std::int64_t freed) const {
     std::int64_t growth = -freed;
     if (!weights_.empty()) growth += 4 * std::ssize(weights_) - old_weights_->own_bytes();
     if (has_new_bias()) growth += 4 * std::ssize(bias_) - (old_bias_ ? old_bias_->own_bytes() : 0);
-    return growth > 128 + shape_.elements() / 64;
+    return growth > allowance();
   }
 
   // Adds the constants that changed, and gives the layer's inputs; none if a value is not finite.
@@ -92,6 +102,9 @@ class Parameters {
   }
 
  private:
+  // The size of the node that goes, and a trifle of the weights'.
+  [[nodiscard]] std::int64_t allowance() const { return 128 + (old_weights_ ? shape_.elements() / 64 : 0); }
+
   [[nodiscard]] std::vector<float> initial_bias() const {
     return old_bias_ ? old_bias_->values() : std::vector<float>(channels());
   }
