@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "qgraph/kernels/simd/product.hpp"
+#include "qgraph/kernels/simd/zero_skipper.hpp"
 
 namespace qgraph::simd {
 
@@ -28,6 +29,7 @@ class DensePanels {
     product.reserve(scratch, rows);
     row_sums_at_ = scratch.reserve(rows * lane_bytes);
     if (!in_place_ || product.routines().converts) panel_at_ = scratch.reserve(rows * stride_);
+    skipper_ = {product, scratch, rows};
     row_offsets_ = multiples(rows, stride_);
     step_offsets_ = multiples<std::int32_t>(product.weights().steps(), lane_bytes);
   }
@@ -50,7 +52,8 @@ class DensePanels {
           product.routines().sum_rows(
               {inputs, stride_, rows, static_cast<int>(product.shape().depth()), product.row_factor(), terms});
         }
-        product.compute(work, rest.first(taken), pixel,
+        const std::size_t done = skipper_.run(product, work, rest.first(taken), pixel, rows, inputs, stride_);
+ if (done < taken) product.compute(work, rest.subspan(done, taken - done), pixel,
                         {.rows = rows,
                          .inputs = inputs,
                          .row_offsets = row_offsets_.data(),
@@ -86,6 +89,7 @@ class DensePanels {
   int panel_rows_;
   std::vector<std::ptrdiff_t> row_offsets_;
   std::vector<std::int32_t> step_offsets_;
+  ZeroSkipper skipper_;
   std::size_t row_sums_at_ = 0;
   std::size_t panel_at_ = 0;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -52,8 +53,9 @@ class Product {
             const LayerArithmetic<float>& /*arithmetic*/) {
     weights_.pack(memory, filter);
     for (const Block& block : weights_.blocks()) {
-      if (bias != nullptr)
-        std::copy_n(bias + block.first_channel, block.channels, reinterpret_cast<float*>(initial_sums(block)));
+      // Adding 0 makes -0 positive, as the first product with a 0 would, which a ZeroSkipper leaves out.
+      for (int lane = 0; bias != nullptr && lane < block.channels; ++lane)
+        put(initial_sums(block), lane, std::bit_cast<std::uint32_t>(bias[block.first_channel + lane] + 0.F));
     }
   }
 
@@ -216,13 +218,18 @@ class Product {
       : shape_{shape},
         routines_{&routines},
         ending_{ending},
-        reads_strips_{!may_need_row_sums && suits_strips(shape)},
+        reads_strips_{!may_need_row_sums && !may_skip_zeros(shape, routines) && suits_strips(shape)},
         weights_{shape,
                  routines,
                  ending == Ending::floats ? 1 : 2 + rescale_constants,
                  split,
                  shape.is_depthwise() && ending != Ending::wide_words ? std::numeric_limits<int>::max() : longest_pass,
                  reads_strips_ ? shape.window.y.taps : 1} {}
+
+  // That needs the rows of im2col, which cost little beside so many channels.
+  static bool may_skip_zeros(const ConvolutionShape& shape, const Routines& routines) {
+    return routines.zeros.mask != nullptr && shape.input_channels >= 16 && shape.output_channels >= zeros::vectors * routines.lanes;
+  }
 
   // Windows overlap, and a few whole rows fit the second cache.
   static bool suits_strips(const ConvolutionShape& shape) {

@@ -10,6 +10,7 @@
 #include "qgraph/kernels/simd/slide.hpp"
 #include "qgraph/kernels/simd/tile.hpp"
 #include "qgraph/kernels/simd/winograd.hpp"
+#include "qgraph/kernels/simd/zeros.hpp"
 
 namespace qgraph::simd {
 
@@ -35,6 +36,7 @@ struct Routines {
   bool converts = false;  ///< Whether the Dot's inputs are of another type than the layer's.
   void (*sum_rows)(const RowSumJob&) = nullptr;
   winograd::Transforms winograd{};        ///< For floats.
+  zeros::Routines zeros{};  ///< For floats.
   std::array<BlockRoutines, 4> blocks{};  ///< By the number of vectors, less 1.
 };
 

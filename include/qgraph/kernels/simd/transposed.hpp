@@ -27,15 +27,6 @@ class TransposedPhases {
 
   [[nodiscard]] const ConvolutionShape& convolution() const { return convolution_; }
 
-  /// A list with an entry for each output channel, as one for each channel of convolution().
-  template <class T>
-  [[nodiscard]] std::vector<T> repeat(const T* values) const {
-    std::vector<T> all;
-    for (int phase = 0; values != nullptr && phase < phases(); ++phase)
-      all.insert(all.end(), values, values + shape_.output_channels);
-    return all;
-  }
-
   /// The [O, H, W, I] filter of convolution(). Taps that a phase lacks get `zero(output channel)`.
   template <class Weight, class Zero>
   [[nodiscard]] std::vector<Weight> rearrange(const Weight* filter, const Zero& zero) const {

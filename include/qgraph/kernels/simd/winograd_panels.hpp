@@ -1,20 +1,15 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <span>
 #include <vector>
 
 #include "qgraph/kernels/simd/product.hpp"
 
 namespace qgraph::simd {
-
-inline int knob(const char* name, int fallback) {
-  const char* v = std::getenv(name);
-  return v ? std::atoi(v) : fallback;
-}
 
 /// Computes a float 3x3 convolution as 36 matrix products of transformed inputs and weights; see winograd.hpp.
 ///
@@ -38,7 +33,9 @@ class WinogradPanels {
     const auto tiles = static_cast<double>(tiles_in(shape.window));
     const double inputs = divide_up(shape.input_channels, product.routines().lanes);
     const double outputs = divide_up(shape.output_channels, product.routines().lanes);
-    return tiles * (160 * inputs + 200 * outputs) + (tiles + 3) * winograd::positions * shape.input_channels * outputs;
+    // Transforming the weights costs as much as so many tiles; more if they come from main memory.
+    const double transform = product.weights().bytes() > std::size_t{4} << 20U ? 10 : 5;
+    return tiles * (160 * inputs + 200 * outputs) + (tiles + transform) * winograd::positions * shape.input_channels * outputs;
   }
 
   WinogradPanels(Product& product, ScratchLayout& scratch)
@@ -48,9 +45,8 @@ class WinogradPanels {
     const int channels = product.shape().input_channels;
     const std::ptrdiff_t row_bytes = product.weights().blocks().front().row_bytes;
     tile_stride_ = std::ptrdiff_t{round_up(channels, product.routines().lanes)} * lane_bytes;
-    panel_tiles_ = knob("PT", 48);
-    depth_ = divide_up(channels, divide_up(channels, knob("KB", 8192) / static_cast<int>(row_bytes)));
-    const std::ptrdiff_t tiles = most_in_panel(tiles_in(window_), panel_tiles_);
+    depth_ = divide_up(channels, divide_up(channels, piece_bytes / static_cast<int>(row_bytes)));
+    const std::ptrdiff_t tiles = most_in_panel(tiles_in(window_), panel_tiles);
     // An odd number of cache lines apart, so that the positions do not compete for the same sets.
     const auto reserve = [&](std::ptrdiff_t bytes) {
       const std::ptrdiff_t stride = round_up(bytes, 64) | 64;
@@ -74,7 +70,7 @@ class WinogradPanels {
       return (line / window_.y.output * tiles_down_ + line % window_.y.output / winograd::outputs) * tiles_across_;
     };
     const std::int64_t start = tiles_before(first);
-    for_each_panel(start, tiles_before(first + count) - start, panel_tiles_, [&](std::int64_t tile, int tiles) {
+    for_each_panel(start, tiles_before(first + count) - start, panel_tiles, [&](std::int64_t tile, int tiles) {
       transform_inputs(product, work, tile, tiles);
       for (const Block& block : blocks) {
         multiply(product, work, block, tiles);
@@ -84,6 +80,10 @@ class WinogradPanels {
   }
 
  private:
+  // So many tiles make up for transforming the weights. With a piece of those at each position, they fit the second cache.
+  static constexpr int panel_tiles = 48;
+  static constexpr int piece_bytes = 8192;
+
   // A matrix for each position, in the scratch.
   struct Planes {
     std::size_t at = 0;
@@ -174,7 +174,6 @@ class WinogradPanels {
   int tiles_across_;
   int tiles_down_;
   std::ptrdiff_t tile_stride_;
-  int panel_tiles_;
   int depth_;  // How many input channels' weights are transformed at a time.
   Planes inputs_;
   Planes weights_;

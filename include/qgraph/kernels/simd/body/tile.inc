@@ -62,8 +62,7 @@ struct Tile {
         step<false>(rows, *offset, weights);
         weights += Vectors * vector_bytes;
         if constexpr (Vectors > 2 ? Rows > 1 : Vectors == max_vectors && Rows > 4) {
-          // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the weights, where no pointer may.
-          __builtin_prefetch(reinterpret_cast<const void*>(line), 0, 2);
+          prefetch(line);
           line += job.prefetch_bytes;
         }
       } while (++offset != end);

@@ -23,6 +23,11 @@ QGRAPH_INLINE void store(void* to, V vector) {
   __builtin_memcpy(to, &vector, sizeof(V));
 }
 
+// Into the second cache. The address may lie past an array, where no pointer may.
+QGRAPH_INLINE void prefetch(std::uintptr_t address) {
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(performance-no-int-to-ptr)
+}
+
 template <class T>
 QGRAPH_INLINE Vector<T> splat(T value) {
   return value - Vector<T>{};

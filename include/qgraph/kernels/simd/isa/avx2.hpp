@@ -93,6 +93,10 @@ QGRAPH_INLINE void store_first(void* to, V vector, int bytes) {
   __builtin_memcpy(to, &copy, static_cast<std::size_t>(bytes));
 }
 
+QGRAPH_INLINE std::uint32_t nonzero_lanes(Floats values) {
+  return static_cast<std::uint32_t>(_mm256_movemask_ps(as<Floats>(values != 0)));
+}
+
 QGRAPH_INLINE bool any_below(Vector<std::uint16_t> vector, Vector<std::uint16_t> limit) {
   const __m256i shortfall = _mm256_subs_epu16(raw(limit), raw(vector));
   return _mm256_testz_si256(shortfall, shortfall) == 0;

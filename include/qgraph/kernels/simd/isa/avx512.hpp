@@ -120,6 +120,8 @@ QGRAPH_INLINE bool any_below(Vector<std::uint16_t> vector, Vector<std::uint16_t>
   return _mm512_cmplt_epu16_mask(raw(vector), raw(limit)) != 0;
 }
 
+QGRAPH_INLINE std::uint32_t nonzero_lanes(Floats values) { return _mm512_cmp_ps_mask(values, Floats{}, _CMP_NEQ_UQ); }
+
 // Lane i of the results, counted through all four, gets byte i of each row.
 QGRAPH_INLINE void interleave_bytes(Ints (&rows)[4]) {
   __m512i ordered[4];

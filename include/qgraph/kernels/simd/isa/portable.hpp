@@ -92,6 +92,12 @@ QGRAPH_INLINE void store_first(void* to, V vector, int bytes) {
   __builtin_memcpy(to, &vector, static_cast<std::size_t>(bytes));
 }
 
+// One bit for each lane that is not 0.
+QGRAPH_INLINE std::uint32_t nonzero_lanes(Floats values) {
+  const Ints bits = (values != 0) & Ints{1, 2, 4, 8};
+  return static_cast<std::uint32_t>(bits[0] | bits[1] | bits[2] | bits[3]);
+}
+
 // Whether some element is below its limit.
 QGRAPH_INLINE bool any_below(Vector<std::uint16_t> vector, Vector<std::uint16_t> limit) {
   const auto below = as<Longs>(vector < limit);

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "qgraph/kernels/convolution_shape.hpp"
+#include "qgraph/kernels/simd/routines.hpp"
+
+namespace qgraph::simd {
+
+/// A convolution whose few output channels would leave lanes empty, as one that makes several neighbouring pixels at once.
+/// Their channels lie side by side in the output as it is. The filter grows wider, and has zeros where a pixel does not
+/// read.
+class FoldedPixels {
+ public:
+  /// With as many pixels as is fastest, which may be 1.
+  FoldedPixels(const ConvolutionShape& shape, const Routines& routines) : shape_{shape} {
+    if (shape.groups != 1 || shape.window.x.dilation != 1 || shape.window.x.stride > 4) return;
+    for (int pixels = 2; shape.output_channels <= routines.lanes / pixels && shape.window.x.output % pixels == 0; pixels *= 2) {
+      if (cost(pixels, routines) < 0.9 * cost(pixels_, routines)) pixels_ = pixels;
+    }
+  }
+
+  [[nodiscard]] int pixels() const { return pixels_; }
+
+  [[nodiscard]] ConvolutionShape convolution() const {
+    ConvolutionShape folded = shape_;
+    folded.output_channels *= pixels_;
+    folded.window.x.taps = taps(pixels_);
+    folded.window.x.stride *= pixels_;
+    folded.window.x.output /= pixels_;
+    return folded;
+  }
+
+  /// The [O, H, W, I] filter of convolution(). Taps that a pixel lacks get `zero(output channel)`.
+  template <class Weight, class Zero>
+  [[nodiscard]] std::vector<Weight> rearrange(const Weight* filter, const Zero& zero) const {
+    const std::ptrdiff_t run = std::ptrdiff_t{shape_.window.x.taps} * shape_.input_channels;
+    const auto step = static_cast<std::size_t>(shape_.window.x.stride) * static_cast<std::size_t>(shape_.input_channels);
+    std::vector<Weight> all;
+    for (int pixel = 0; pixel < pixels_; ++pixel) {
+      for (int row = 0; row < shape_.output_channels * shape_.window.y.taps; ++row) {
+        const auto padding = static_cast<Weight>(zero(row / shape_.window.y.taps));
+        all.insert(all.end(), static_cast<std::size_t>(pixel) * step, padding);
+        all.insert(all.end(), filter + row * run, filter + (row + 1) * run);
+        all.insert(all.end(), static_cast<std::size_t>(pixels_ - 1 - pixel) * step, padding);
+      }
+    }
+    return all;
+  }
+
+ private:
+  [[nodiscard]] int taps(int pixels) const { return shape_.window.x.taps + (pixels - 1) * shape_.window.x.stride; }
+
+  // Vector instructions for each pixel: the products, and about so many more for the outputs.
+  [[nodiscard]] double cost(int pixels, const Routines& routines) const {
+    const std::int64_t steps = divide_up(std::int64_t{taps(pixels)} * shape_.input_channels, routines.group);
+    return (static_cast<double>(steps) * shape_.window.y.taps + 8) / pixels;
+  }
+
+  ConvolutionShape shape_;
+  int pixels_ = 1;
+};
+
+}  // namespace qgraph::simd
