@@ -136,6 +136,38 @@ TEST_CASE("a float 3x3 Conv2D is the same through Winograd's transforms") {
   CHECK(Interpreter{typical.model}.profile().at(0).kernel.starts_with("winograd"));
 }
 
+TEST_CASE_TEMPLATE("a Conv2D with few channels is the same when it makes several pixels at once", S, F32, U8, S8,
+                   S16x8) {
+  for (unsigned seed = 0; seed < 30; ++seed) {
+    CAPTURE(seed);
+    Random random{seed};
+    const Conv2D op{.stride_h = random.pick({1, 2}), .stride_w = random.pick({1, 2})};
+    const Shape filter{random.pick({1, 2, 3, 4, 8}), random.pick({1, 3}), random.pick({1, 2, 3}),
+                       random.pick({1, 3, 8})};
+    const Shape input{random.pick({1, 2}), random.between(1, 5), random.pick({4, 15, 16, 32}), filter[3]};
+    const Layer layer = random_layer<S>(random, op, random_spec(random, input, filter));
+    check_paths_agree(layer.model, layer.inputs);
+  }
+}
+
+TEST_CASE("a float layer is the same when it skips the inputs that are 0") {
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    CAPTURE(seed);
+    Random random{seed};
+    const int side = random.pick({1, 1, 2});
+    const Shape filter{random.pick({128, 129, 200, 256}), side, side, random.pick({32, 63, 64, 65, 150})};
+    const Shape input{1, random.pick({1, 3, 13}), random.pick({1, 12}), filter[3]};
+    Layer layer =
+        random_layer<F32>(random, Conv2D{.activation = Activation::relu6}, random_spec(random, input, filter));
+    const float least = random.pick({0.F, 0.F, 0.9F, 2.F});
+    std::vector<float> values;
+    for (const float value : layer.inputs[0].view<float>()) values.push_back(value < least ? 0 : value);
+    layer.inputs[0] = Array::of<float>(input, values);
+    check_paths_agree(layer.model, layer.inputs);
+    CHECK(Interpreter{layer.model}.run(layer.inputs) == Interpreter{layer.model, {.threads = 3}}.run(layer.inputs));
+  }
+}
+
 TEST_CASE("without memory for im2col, the reference path gives the result") {
   Random random{2};
   const Layer layer = random_layer<U8>(random, Conv2D{}, {{1, 9, 9, 5}, {7, 3, 3, 5}});

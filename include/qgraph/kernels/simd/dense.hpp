@@ -53,12 +53,13 @@ class DensePanels {
               {inputs, stride_, rows, static_cast<int>(product.shape().depth()), product.row_factor(), terms});
         }
         const std::size_t done = skipper_.run(product, work, rest.first(taken), pixel, rows, inputs, stride_);
- if (done < taken) product.compute(work, rest.subspan(done, taken - done), pixel,
-                        {.rows = rows,
-                         .inputs = inputs,
-                         .row_offsets = row_offsets_.data(),
-                         .step_offsets = step_offsets_.data(),
-                         .row_terms = terms});
+        if (done < taken)
+          product.compute(work, rest.subspan(done, taken - done), pixel,
+                          {.rows = rows,
+                           .inputs = inputs,
+                           .row_offsets = row_offsets_.data(),
+                           .step_offsets = step_offsets_.data(),
+                           .row_terms = terms});
         rest = rest.subspan(taken);
       }
     });

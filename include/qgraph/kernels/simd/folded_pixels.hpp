@@ -10,15 +10,16 @@
 
 namespace qgraph::simd {
 
-/// A convolution whose few output channels would leave lanes empty, as one that makes several neighbouring pixels at once.
-/// Their channels lie side by side in the output as it is. The filter grows wider, and has zeros where a pixel does not
-/// read.
+/// A convolution whose few output channels would leave lanes empty, as one that makes several neighbouring pixels at
+/// once. Their channels lie side by side in the output as it is. The filter grows wider, and has zeros where a pixel
+/// does not read.
 class FoldedPixels {
  public:
   /// With as many pixels as is fastest, which may be 1.
   FoldedPixels(const ConvolutionShape& shape, const Routines& routines) : shape_{shape} {
     if (shape.groups != 1 || shape.window.x.dilation != 1 || shape.window.x.stride > 4) return;
-    for (int pixels = 2; shape.output_channels <= routines.lanes / pixels && shape.window.x.output % pixels == 0; pixels *= 2) {
+    for (int pixels = 2; shape.output_channels <= routines.lanes / pixels && shape.window.x.output % pixels == 0;
+         pixels *= 2) {
       if (cost(pixels, routines) < 0.9 * cost(pixels_, routines)) pixels_ = pixels;
     }
   }
@@ -38,7 +39,8 @@ class FoldedPixels {
   template <class Weight, class Zero>
   [[nodiscard]] std::vector<Weight> rearrange(const Weight* filter, const Zero& zero) const {
     const std::ptrdiff_t run = std::ptrdiff_t{shape_.window.x.taps} * shape_.input_channels;
-    const auto step = static_cast<std::size_t>(shape_.window.x.stride) * static_cast<std::size_t>(shape_.input_channels);
+    const auto step =
+        static_cast<std::size_t>(shape_.window.x.stride) * static_cast<std::size_t>(shape_.input_channels);
     std::vector<Weight> all;
     for (int pixel = 0; pixel < pixels_; ++pixel) {
       for (int row = 0; row < shape_.output_channels * shape_.window.y.taps; ++row) {

@@ -228,7 +228,8 @@ class Product {
 
   // That needs the rows of im2col, which cost little beside so many channels.
   static bool may_skip_zeros(const ConvolutionShape& shape, const Routines& routines) {
-    return routines.zeros.mask != nullptr && shape.input_channels >= 16 && shape.output_channels >= zeros::vectors * routines.lanes;
+    return routines.zeros.mask != nullptr && shape.input_channels >= 16 &&
+           shape.output_channels >= zeros::vectors * routines.lanes;
   }
 
   // Windows overlap, and a few whole rows fit the second cache.

@@ -36,7 +36,7 @@ struct Routines {
   bool converts = false;  ///< Whether the Dot's inputs are of another type than the layer's.
   void (*sum_rows)(const RowSumJob&) = nullptr;
   winograd::Transforms winograd{};        ///< For floats.
-  zeros::Routines zeros{};  ///< For floats.
+  zeros::Routines zeros{};                ///< For floats.
   std::array<BlockRoutines, 4> blocks{};  ///< By the number of vectors, less 1.
 };
 

@@ -35,7 +35,8 @@ class WinogradPanels {
     const double outputs = divide_up(shape.output_channels, product.routines().lanes);
     // Transforming the weights costs as much as so many tiles; more if they come from main memory.
     const double transform = product.weights().bytes() > std::size_t{4} << 20U ? 10 : 5;
-    return tiles * (160 * inputs + 200 * outputs) + (tiles + transform) * winograd::positions * shape.input_channels * outputs;
+    return tiles * (160 * inputs + 200 * outputs) +
+           (tiles + transform) * winograd::positions * shape.input_channels * outputs;
   }
 
   WinogradPanels(Product& product, ScratchLayout& scratch)
@@ -80,7 +81,8 @@ class WinogradPanels {
   }
 
  private:
-  // So many tiles make up for transforming the weights. With a piece of those at each position, they fit the second cache.
+  // So many tiles make up for transforming the weights. With a piece of those at each position, they fit the second
+  // cache.
   static constexpr int panel_tiles = 48;
   static constexpr int piece_bytes = 8192;
 

@@ -17,13 +17,14 @@ class ZeroSkipper {
 
   /// For panels of up to so many rows.
   ZeroSkipper(const Product& product, ScratchLayout& scratch, std::ptrdiff_t rows)
-      : depth_{product.routines().zeros.mask != nullptr && product.weights().steps() >= 32 ? product.weights().steps() : 0},
+      : depth_{product.routines().zeros.mask != nullptr && product.weights().steps() >= 32 ? product.weights().steps()
+                                                                                           : 0},
         chunks_{divide_up(depth_, zeros::steps)},
         masks_at_{scratch.reserve(rows * chunks_ * std::ptrdiff_t{sizeof(std::uint64_t)})} {}
 
   /// Makes the outputs of the first so many of `blocks` as it returns, which may be none.
-  [[nodiscard]] std::size_t run(const Product& product, const Work& work, std::span<const Block> blocks, std::int64_t first,
-                                int rows, const std::byte* inputs, std::ptrdiff_t stride) const {
+  [[nodiscard]] std::size_t run(const Product& product, const Work& work, std::span<const Block> blocks,
+                                std::int64_t first, int rows, const std::byte* inputs, std::ptrdiff_t stride) const {
     const Routines& routines = product.routines();
     const auto together = static_cast<std::size_t>(zeros::vectors / routines.max_vectors);
     std::size_t full = depth_ > 0 ? blocks.size() : 0;
@@ -39,8 +40,9 @@ class ZeroSkipper {
       for (std::ptrdiff_t chunk = 0; chunk < chunks_; ++chunk) {
         const bool last = chunk + 1 == chunks_;
         const std::byte* weights = product.weights().weights(blocks[at], 0, static_cast<int>(chunk * zeros::steps));
-        const std::ptrdiff_t to_next = last ? static_cast<std::ptrdiff_t>(together) * block_stride - chunk * zeros::steps * blocks[at].row_bytes
-                                            : zeros::steps * blocks[at].row_bytes;
+        const std::ptrdiff_t to_next =
+            last ? static_cast<std::ptrdiff_t>(together) * block_stride - chunk * zeros::steps * blocks[at].row_bytes
+                 : zeros::steps * blocks[at].row_bytes;
         routines.zeros.multiply({.rows = rows,
                                  .inputs = inputs + chunk * zeros::steps * lane_bytes,
                                  .input_stride = stride,
@@ -51,7 +53,9 @@ class ZeroSkipper {
                                  .sums = ending.output,
                                  .sum_stride = ending.output_stride,
                                  .clamp = last ? ending.clamp : no_clamp,
-                                 .upcoming = product.prefetch_bytes() == 0 ? 0 : reinterpret_cast<std::uintptr_t>(weights) + static_cast<std::uintptr_t>(to_next)});
+                                 .upcoming = product.prefetch_bytes() == 0 ? 0
+                                                                           : reinterpret_cast<std::uintptr_t>(weights) +
+                                                                                 static_cast<std::uintptr_t>(to_next)});
       }
     }
     return full;

@@ -6,8 +6,8 @@
 #include "qgraph/core/affine.hpp"
 #include "qgraph/kernels/simd/dot.hpp"
 
-/// Float products that skip the inputs which are 0, as half or more are after a ReLU. The sums are those of a tile, since
-/// the other products are added in the same order. Strides are in bytes.
+/// Float products that skip the inputs which are 0, as half or more are after a ReLU. The sums are those of a tile,
+/// since the other products are added in the same order. Strides are in bytes.
 namespace qgraph::simd::zeros {
 
 inline constexpr int steps = 64;   ///< In one job: the bits of a mask, and weights that stay in the first cache.

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <utility>
+#include <vector>
 
 #include "qgraph/kernels/simd/convolution.hpp"
 #include "qgraph/runtime/operators/fast_path.hpp"
+#include "qgraph/runtime/operators/layer.hpp"
 
 namespace qgraph {
 
@@ -62,6 +65,33 @@ class FastLayer {
   simd::Convolution convolution_;
   Buffer packed_;
 };
+
+/// The layer that `rewrite` makes of a node with constant weights, packed. `rewrite.convolution()` has several copies
+/// of the node's output channels, and `rewrite.rearrange()` gives its filter.
+template <class Weight, class Bias, class T, class Rewrite>
+auto rewritten_layer(const Preparation& node, const LayerOperands& operands, LayerArithmetic<T> arithmetic,
+                     const Rewrite& rewrite, std::size_t spare_bytes = 0) {
+  const ConvolutionShape shape = rewrite.convolution();
+  const std::vector<Weight> filter = rewrite.rearrange(node.in<Weight>(operands.weights).data(), [&](int channel) {
+    if constexpr (std::integral<T>) return arithmetic.weight_zeros[static_cast<std::size_t>(channel)];
+    return 0;
+  });
+  const int channels = node.input(operands.weights).shape[0];
+  const auto repeated = [&]<class E>(const E* values) {
+    std::vector<E> all;
+    for (int at = 0; values != nullptr && at < shape.output_channels; ++at) all.push_back(values[at % channels]);
+    return all;
+  };
+  const std::vector<Bias> bias = repeated(node.in<Bias>(operands.bias).data());
+  if constexpr (std::integral<T>) {
+    arithmetic.weight_zeros = repeated(arithmetic.weight_zeros.data());
+    arithmetic.multipliers = repeated(arithmetic.multipliers.data());
+  }
+  auto layer =
+      std::make_shared<FastLayer<Weight, Bias, LayerArithmetic<T>>>(node, shape, std::move(arithmetic), spare_bytes);
+  layer->pack({filter.data(), shape.depth()}, bias.empty() ? nullptr : bias.data());
+  return layer;
+}
 
 /// Whether a layer's weights, and its bias if it has one, can be packed once in prepare.
 inline bool has_constant_weights(const Preparation& node, int weights, int bias) {

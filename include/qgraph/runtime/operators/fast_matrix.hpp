@@ -18,24 +18,14 @@ Step prepare_fast_transposed(Preparation& node, const TransposedShape& shape, co
   if (!phases || !has_constant_weights(node, operands.weights, operands.bias)) return {};
   const ConvolutionShape& convolution = phases->convolution();
   if (!simd::Convolution::can_run(convolution, arithmetic)) return {};
-  const std::vector<Weight> filter = phases->rearrange(node.in<Weight>(operands.weights).data(), [&](int channel) {
-    if constexpr (std::integral<T>) return arithmetic.weight_zeros[static_cast<std::size_t>(channel)];
-    return 0;
-  });
-  const std::vector<Bias> bias = phases->repeat(node.in<Bias>(operands.bias).data());
-  if constexpr (std::integral<T>) {
-    arithmetic.weight_zeros = phases->repeat(arithmetic.weight_zeros.data());
-    arithmetic.multipliers = phases->repeat(arithmetic.multipliers.data());
-  }
   const std::size_t phased_bytes =
       bytes_of(element_type_of<T>, convolution.window.output_pixels() * convolution.output_channels);
-  FastLayer<Weight, Bias, LayerArithmetic<T>> layer{node, convolution, std::move(arithmetic), phased_bytes};
-  layer.pack({filter.data(), convolution.depth()}, bias.empty() ? nullptr : bias.data());
-  return
-      [phases = *phases, layer = std::move(layer), input = PaddedInput{node, operands.input}, output = node.out<T>()] {
-        layer.run(input.data(), layer.template spare<T>());
-        phases.spread(layer.template spare<T>(), output.data());
-      };
+  return [phases = *phases,
+          layer = rewritten_layer<Weight, Bias>(node, operands, std::move(arithmetic), *phases, phased_bytes),
+          input = PaddedInput{node, operands.input}, output = node.out<T>()] {
+    layer->run(input.data(), layer->template spare<T>());
+    phases.spread(layer->template spare<T>(), output.data());
+  };
 }
 
 // Each product is a fully connected layer, whose weights are packed again whenever they are another matrix.

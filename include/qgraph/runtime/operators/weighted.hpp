@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "qgraph/kernels/reference/convolution.hpp"
+#include "qgraph/kernels/simd/folded_pixels.hpp"
 #include "qgraph/ops/weighted.hpp"
 #include "qgraph/runtime/kernel.hpp"
 #include "qgraph/runtime/operators/fast_layer.hpp"
@@ -28,16 +29,22 @@ template <class T, class Weight, class Bias>
 Step prepare_fast_convolution(Preparation& node, const ConvolutionShape& shape, FilterLayout layout,
                               const LayerArithmetic<T>& arithmetic) {
   if (!simd::Convolution::can_run(shape, arithmetic)) return {};
-  const auto layer = std::make_shared<FastLayer<Weight, Bias, LayerArithmetic<T>>>(node, shape, arithmetic);
+  const bool packed = has_constant_weights(node, 1, 2);
+  const simd::FoldedPixels folded{shape, simd::routines_for<T>(node.kernels())};
+  const auto time = [&](const ConvolutionShape& tried) {
+    return simd::Convolution{node.kernels(), tried, arithmetic, sizeof(Weight) == 2, 1}.nanoseconds();
+  };
+  const bool folds = packed && layout == FilterLayout::channels_first && folded.pixels() > 1 &&
+                     simd::Convolution::can_run(folded.convolution(), arithmetic) &&
+                     time(folded.convolution()) < time(shape);
+  const auto layer = folds ? rewritten_layer<Weight, Bias>(node, {}, arithmetic, folded)
+                           : std::make_shared<FastLayer<Weight, Bias, LayerArithmetic<T>>>(node, shape, arithmetic);
   const auto pack = [shape, layout, filter = node.in<Weight>(1), bias = node.in<Bias>(2)](auto& into) {
     into.pack(simd::FilterView<Weight>::of(filter.data(), shape, layout), bias.data());
   };
   if (layer->is_winograd()) node.name_kernel(text("winograd ", node.kernels()));
-  const bool packed = has_constant_weights(node, 1, 2);
-  if (packed) {
-    pack(*layer);
-    node.offer_rows(std::make_shared<const RowKernel>(layer->by_rows()));
-  }
+  if (packed && !folds) pack(*layer);
+  if (packed) node.offer_rows(std::make_shared<const RowKernel>(layer->by_rows()));
   return [layer, pack, packed, input = PaddedInput{node, 0}, output = node.out<T>()] {
     if (!packed) pack(*layer);
     layer->run(input.data(), output.data());

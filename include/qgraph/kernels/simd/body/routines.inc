@@ -31,8 +31,8 @@ constexpr Routines make_routines(std::integer_sequence<int, Index...> /*widths*/
   if constexpr (std::same_as<Kind, ByteDot>) table.sum_rows = &sum_rows<Kind>;
   if constexpr (std::same_as<Kind, FloatDot>) {
     table.winograd = {&transform_inputs<Kind>, &transform_weights<Kind>, &transform_outputs<Kind>};
- table.zeros = {&mask_nonzero<Kind>, &multiply_nonzero<Kind>};
-}
+    table.zeros = {&mask_nonzero<Kind>, &multiply_nonzero<Kind>};
+  }
   table.blocks = {block_routines<T, Index + 1>()...};
   return table;
 }
