@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "qgraph/passes/driver.hpp"
+#include "qgraph/passes/placeholder_inputs.hpp"
 
 namespace qgraph {
 
@@ -26,7 +27,8 @@ class PassDriver {
         last_rewrite_(passes.size(), rewrites_left_) {}
 
   /// @return Whether a node or tensor was added or removed.
-  bool run() {
+  bool run(const detail::PlaceholderInputs& placeholders, std::size_t graph) {
+    placeholders.apply_to(rewriter_.shapes_, graph);
     bool changed = rewriter_.dead_.remove_all();
     for (const NodeId id : graph_.nodes()) infer(id);
     // A pattern may reach further than the neighbours, so only a sweep that finds nothing proves the fixed point.
@@ -120,6 +122,20 @@ class PassDriver {
 
 namespace detail {
 
+// Counts the constants that have each buffer. Returns whether any that counted as shared no longer is.
+inline bool count_holders(const Model& model, RewriteContext& context) {
+  const auto before = std::exchange(context.holders, {});
+  for (const Graph& graph : model.graphs) {
+    for (const TensorId id : graph.tensors()) {
+      if (const auto& data = graph.tensor(id).data) ++context.holders[data->data()];
+    }
+  }
+  return std::any_of(before.begin(), before.end(), [&](const auto& entry) {
+    const auto now = context.holders.find(entry.first);
+    return entry.second > 1 && now != context.holders.end() && now->second == 1;
+  });
+}
+
 inline bool visit_graphs(Model& model, std::span<const PassInfo> passes, const OptimizeOptions& options,
                          PassReport& report) {
   OperatorSet operators = options.operators;
@@ -134,16 +150,15 @@ inline bool visit_graphs(Model& model, std::span<const PassInfo> passes, const O
                          .target = options.target.value_or(default_target(options.format.value_or(model.format))),
                          .writes_tflite = options.format == Format::tflite,
                          .kernels = kernels};
-  for (const Graph& graph : model.graphs) {
-    for (const TensorId id : graph.tensors()) {
-      if (const auto& data = graph.tensor(id).data) ++context.holders[data->data()];
-    }
-  }
+  const PlaceholderInputs placeholders{model, operators, calls};
+  count_holders(model, context);
   bool changed = false;
-  for (std::size_t graph = 0; graph < model.graphs.size(); ++graph) {
-    const auto run = [&] { changed |= PassDriver{model, graph, context, passes, report}.run(); };
-    graph == 0 ? run() : with_context([&] { return text("subgraph ", graph); }, run);
-  }
+  do {
+    for (std::size_t graph = 0; graph < model.graphs.size(); ++graph) {
+      const auto run = [&] { changed |= PassDriver{model, graph, context, passes, report}.run(placeholders, graph); };
+      graph == 0 ? run() : with_context([&] { return text("subgraph ", graph); }, run);
+    }
+  } while (count_holders(model, context));
   return changed;
 }
 

@@ -140,6 +140,10 @@ class Rewriter {
   /// The same, for the operation of a node in the graph.
   QGRAPH_API TensorId add(Operation operation, std::vector<TensorId> inputs, Tensor output = {});
 
+  /// The same, for a node with any number of outputs.
+  QGRAPH_API std::vector<TensorId> add_multiple(Operation operation, std::vector<TensorId> inputs,
+                                                std::vector<Tensor> outputs);
+
   /// Has `op` compute the visited node's outputs, which keep their names, quantization and readers.
   template <Operator Op>
   void replace(const Op& op, std::vector<TensorId> inputs) {

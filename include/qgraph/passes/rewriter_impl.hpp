@@ -62,15 +62,22 @@ QGRAPH_API TensorId Rewriter::add_constant(std::string_view purpose, const Array
 }
 
 QGRAPH_API TensorId Rewriter::add(Operation operation, std::vector<TensorId> inputs, Tensor output) {
-  const OperatorInfo& info = *context_.operators.find(operation);
-  const auto key = static_cast<std::size_t>(info.key_operand);
-  if (info.output_scale == OutputScale::same_as_input && output.quantization.empty() && key < inputs.size()) {
-    output.quantization = tensor(inputs[key]).quantization;
+  return add_multiple(std::move(operation), std::move(inputs), {std::move(output)}).front();
+}
+
+QGRAPH_API std::vector<TensorId> Rewriter::add_multiple(Operation operation, std::vector<TensorId> inputs,
+                                                        std::vector<Tensor> outputs) {
+  const OperatorInfo* traits = context_.operators.find(operation);
+  require(traits != nullptr, "operator ", quote(operation.name), " has no struct");
+  const auto key = static_cast<std::size_t>(traits->key_operand);
+  const bool moves_values = traits->output_scale == OutputScale::same_as_input && key < inputs.size();
+  std::vector<TensorId> results;
+  for (Tensor& output : outputs) {
+    if (moves_values && output.quantization.empty()) output.quantization = tensor(inputs[key]).quantization;
+    results.push_back(add_tensor(std::move(output), operation.name));
   }
-  const TensorId result = add_tensor(std::move(output), operation.name);
-  shapes_.infer_new(
-      heirs_.emplace_back(graph_.add_node({std::move(operation), std::move(inputs), {result}}, visited_)));
-  return result;
+  shapes_.infer_new(heirs_.emplace_back(graph_.add_node({std::move(operation), std::move(inputs), results}, visited_)));
+  return results;
 }
 
 QGRAPH_API void Rewriter::take_origins(NodeId id) {
@@ -103,6 +110,8 @@ QGRAPH_API void Rewriter::replace_by_constants(std::span<const Array> values) {
     const TensorId id = suspects_.emplace_back(removed.outputs[at]);
     require(!is_pinned(id), "output ", quote(tensor(id).name), " cannot become a constant");
     shapes_.make_constant(id, values[at]);
+    if (const auto shared = context_.holders.find(values[at].bytes.data()); shared != context_.holders.end())
+      ++shared->second;
     for (const Use use : graph_.consumers(id)) neighbour_ = affected_.emplace_back(use.node);
   }
 }

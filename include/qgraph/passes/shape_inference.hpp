@@ -34,6 +34,9 @@ class ShapeInference {
   /// The same for a node whose outputs have no declared shape yet, so that placeholders are better than nothing.
   QGRAPH_API void infer_new(NodeId id);
 
+  /// Takes a tensor's declared shape for a placeholder.
+  void distrust(TensorId id) { trust_.at(id.index()) = Trust::unknown; }
+
   /// Makes a tensor that has no producer a constant.
   QGRAPH_API void make_constant(TensorId id, const Array& values);
 
@@ -54,7 +57,7 @@ class ShapeInference {
   }
 
   QGRAPH_API bool update(NodeId id, bool is_new);
-  QGRAPH_API bool assign(TensorId id, const Result& result, const Shape* stretched, Trust new_trust);
+  QGRAPH_API bool assign(TensorId id, const Result& result, const Shape* stretched, bool is_exact, Trust new_trust);
   [[nodiscard]] QGRAPH_API Results evaluate(NodeId id, bool may_fail) const;
   [[nodiscard]] QGRAPH_API Results evaluate_stretched(NodeId id);
 

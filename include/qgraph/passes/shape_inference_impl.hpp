@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "qgraph/ir/constants.hpp"
+#include "qgraph/ir/open_shapes.hpp"
 #include "qgraph/ops/node_values.hpp"
 #include "qgraph/passes/shape_inference.hpp"
 
@@ -25,9 +26,12 @@ QGRAPH_API ShapeInference::ShapeInference(Graph& graph, const OperatorSet& opera
       is_output_(graph.tensor_id_limit()),
       trust_(graph.tensor_id_limit()) {
   for (const TensorId id : graph.outputs) is_output_.at(id.index()) = true;
+  std::optional<bool> scalars_are_open;
   for (const TensorId id : graph.inputs) {
     const Tensor& input = graph.tensor(id);
-    if (is_called && input.shape.rank() == 0 && !input.has_rank) trust_[id.index()] = Trust::unknown;
+    if (input.shape.rank() > 0 || input.has_rank) continue;
+    if (!scalars_are_open) scalars_are_open = is_called || has_unknown_rank(graph, input);
+    if (*scalars_are_open) distrust(id);
   }
 }
 
@@ -66,23 +70,27 @@ QGRAPH_API bool ShapeInference::update(NodeId id, bool is_new) {
     const Result& result = (*results)[at];
     const Shape* other = stretched ? &(*stretched)[at].shape : nullptr;
     if (other != nullptr && other->rank() != result.shape.rank()) other = nullptr;
-    changed |= assign(output, result, other, known && other != nullptr ? Trust::inferred : Trust::unknown);
+    changed |=
+        assign(output, result, other, known && !open, known && other != nullptr ? Trust::inferred : Trust::unknown);
   }
   return changed;
 }
 
-QGRAPH_API bool ShapeInference::assign(TensorId id, const Result& result, const Shape* stretched, Trust new_trust) {
+QGRAPH_API bool ShapeInference::assign(TensorId id, const Result& result, const Shape* stretched, bool is_exact,
+                                       Trust new_trust) {
   Tensor& tensor = graph_.tensor(id);
   const bool same = tensor.type == result.type && tensor.shape == result.shape;
-  const bool same_rank = tensor.shape.rank() == result.shape.rank();
+  const bool is_output = id.index() < is_output_.size() && is_output_[id.index()];
+  // Stretching can miss an open dimension, so those that the file declares stay, unless every input is fixed.
+  const bool stays_open = tensor.shape.rank() == result.shape.rank() && (is_output || !is_exact);
   Shape signature = result.shape;
   for (int axis = 0; axis < signature.rank(); ++axis) {
     const bool follows = stretched != nullptr && (*stretched)[axis] != result.shape[axis];
-    if (follows || (same_rank && detail::is_open(tensor, axis))) signature.set(axis, -1);
+    if (follows || (stays_open && detail::is_open(tensor, axis))) signature.set(axis, -1);
   }
   const bool changed = !same || signature != tensor.signature.value_or(tensor.shape);
 
-  if (id.index() < is_output_.size() && is_output_[id.index()]) {
+  if (is_output) {
     require(same || trust(id) != Trust::inferred, "output ", quote(tensor.name), " would change from ", tensor.type,
             " ", tensor.shape, " to ", result.type, " ", result.shape);
     trust_[id.index()] = changed ? Trust::unknown : new_trust;

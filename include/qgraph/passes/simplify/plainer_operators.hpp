@@ -1,0 +1,71 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "qgraph/ops/all.hpp"
+#include "qgraph/passes/simplify/operands.hpp"
+
+namespace qgraph {
+
+/// Turns a SplitV whose parts are equal into a Split.
+struct SubstituteSplitVToSplit {
+  static constexpr std::string_view name = "substitute_splitv_to_split";
+
+  void operator()(const SplitV& split_v, Rewriter& rewriter) const {
+    const Node& node = rewriter.node();
+    if (!detail::is_understood(rewriter, node)) return;
+    const Tensor& input = rewriter.tensor(rewriter.input());
+    const std::optional<detail::Integers> listed = detail::constant_integers(rewriter, rewriter.input(2));
+    if (!listed || !rewriter.target_runs<Split>(input.type)) return;
+    const int axis = input.shape.resolve(listed->at(0));
+    for (const TensorId part : node.outputs) {
+      if (std::int64_t{rewriter.tensor(part).shape[axis]} * split_v.num_splits != detail::signature_of(input)[axis])
+        return;
+    }
+    Split split;
+    split.num_splits = split_v.num_splits;
+    rewriter.replace(split, {detail::add_list(rewriter, "axis", {}, {axis}), rewriter.input()});
+  }
+};
+
+/// Turns a float PadV2 into a Pad where its value is 0, or lies below 0 between a Relu and a MaxPool2D.
+struct SubstitutePadV2ToPad {
+  static constexpr std::string_view name = "substitute_padv2_to_pad";
+
+  void operator()(const PadV2& /*op*/, Rewriter& rewriter) const {
+    const std::vector<float> fill = detail::constant_floats(rewriter, rewriter.input(2));
+    if (fill.size() != 1 || !rewriter.input(0) || !rewriter.input(1)) return;
+    if (fill[0] == 0 || (fill[0] < 0 && is_never_negative(rewriter) && border_never_wins(rewriter))) {
+      rewriter.replace(Pad{}, {rewriter.input(0), rewriter.input(1)});
+    }
+  }
+
+ private:
+  static bool is_never_negative(const Rewriter& rewriter) {
+    const Node* before = rewriter.writer(rewriter.input());
+    if (before == nullptr) return false;
+    if (detail::is_among(TypeList<Relu, Relu6>{}, *before)) return true;
+    const Activation activation = detail::fused_activation(*before);
+    return (activation == Activation::relu || activation == Activation::relu6) &&
+           detail::is_among(Concat<WeightedOps, TypeList<Add, Mul>>{}, *before);
+  }
+
+  // Whether the one reader is a MaxPool2D that finds an element of the input in each window.
+  static bool border_never_wins(const Rewriter& rewriter) {
+    if (rewriter.node().outputs.size() != 1 || !rewriter.has_one_use(rewriter.output())) return false;
+    const Operation& reader =
+        rewriter.graph().node(rewriter.graph().consumers(rewriter.output()).front().node).operation;
+    const std::optional<detail::Integers> widths = detail::constant_integers(rewriter, rewriter.input(1));
+    if (!reader.is<MaxPool2D>() || !widths || widths->size() != 8) return false;
+    const auto pool = reader.as<MaxPool2D>();
+    const Shape window{1, pool.filter_height, pool.filter_width, 1};
+    for (int at = 0; const std::int64_t width : *widths) {
+      if (width >= window[at++ / 2]) return false;
+    }
+    return pool.padding == Padding::valid;
+  }
+};
+
+}  // namespace qgraph

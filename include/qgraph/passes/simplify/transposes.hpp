@@ -1,0 +1,150 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string_view>
+
+#include "qgraph/passes/simplify/reshapes.hpp"
+
+namespace qgraph {
+namespace detail {
+
+inline void replace_by_transpose(Rewriter& rewriter, TensorId source, const Shape& order) {
+  rewriter.replace(Transpose{}, {source, add_list(rewriter, "order", order)});
+}
+
+// As one move: a Transpose by `first` of a tensor of `shape`, a Reshape to `middle`, and a Transpose by `second`.
+inline std::optional<ElementOrder::Move> combined_move(const Shape& shape, const Shape& first, const Shape& middle,
+                                                       const Shape& second) {
+  if (shape.elements() == 0) return std::nullopt;
+  ElementOrder elements{shape};
+  elements.transpose(first);
+  if (!elements.reshape(middle)) return std::nullopt;
+  elements.transpose(second);
+  return elements.as_one_move();
+}
+
+inline bool merge_across_reshape(Rewriter& rewriter, const Shape& second) {
+  const TensorId middle = rewriter.input();
+  const TensorId moved = reshaped_by(rewriter, rewriter.writer(middle));
+  const std::optional<Shape> first = transposition(rewriter, rewriter.writer(moved));
+  if (!first) return false;
+  const TensorId source = rewriter.writer(moved)->inputs[0];
+  for (const TensorId id : {source, moved, middle, rewriter.output()}) {
+    if (!rewriter.has_fixed_shape(id)) return false;
+  }
+  const auto move = combined_move(rewriter.tensor(source).shape, *first, rewriter.tensor(middle).shape, second);
+  if (!move) return false;
+  if (is_identity(move->order)) return reduce_to_reshape(rewriter, source);
+
+  // The target has run Transposes of these ranks.
+  const bool is_runnable = move->order.rank() <= std::max({first->rank(), second.rank(), 4});
+  const Tensor& result = rewriter.tensor(rewriter.output());
+  if (!is_runnable || !rewriter.has_one_use(middle) || !rewriter.has_one_use(moved)) return false;
+  if (!can_reshape(rewriter, result.type, result.shape)) return false;
+  const TensorId regrouped = add_reshape(rewriter, source, move->shape);
+  if (permuted(move->shape, move->order) == result.shape) {
+    replace_by_transpose(rewriter, regrouped, move->order);
+  } else {
+    const TensorId order = add_list(rewriter, "order", move->order);
+    replace_by_reshape(rewriter, rewriter.add(Transpose{}, {regrouped, order}), result.shape);
+  }
+  return true;
+}
+
+// Joins the visited Transpose with one before it.
+inline bool merge_transposes(Rewriter& rewriter) {
+  const std::optional<Shape> second = transposition(rewriter, &rewriter.node());
+  if (!second) return false;
+  const Node* before = rewriter.writer(rewriter.input());
+  const std::optional<Shape> first = transposition(rewriter, before);
+  if (!first || first->rank() != second->rank()) return merge_across_reshape(rewriter, *second);
+  const Shape order = permuted(*first, *second);
+  const TensorId source = before->inputs[0];
+  if (!is_identity(order) || !(rewriter.bypass(source) || reduce_to_reshape(rewriter, source))) {
+    replace_by_transpose(rewriter, source, order);
+  }
+  return true;
+}
+
+// The axes of a reduction that may take its elements in any order, counted from the front and sorted.
+inline std::optional<Shape> reduced_axes(const Rewriter& rewriter, const Node& node) {
+  if (!is_among(ReduceOps{}, node) || !is_understood(rewriter, node)) return std::nullopt;
+  const Tensor& input = rewriter.tensor(node.inputs[0]);
+  const std::optional<Integers> listed = constant_integers(rewriter, operand_at(node, 1));
+  // Runtimes round a quantized Mean in a way of their own for some axes.
+  if (!listed || !is_unscaled(input) || input.shape.rank() == 0) return std::nullopt;
+  Shape axes;
+  for (int axis = 0; axis < input.shape.rank(); ++axis) {
+    const auto is_this = [&](std::int64_t entry) { return input.shape.resolve(entry) == axis; };
+    if (std::any_of(listed->begin(), listed->end(), is_this)) axes.push_back(axis);
+  }
+  return axes;
+}
+
+inline bool keeps_dims(const Node& reduction) {
+  bool keep_dims = false;
+  reduction.operation.attributes.get("keep_dims", keep_dims);
+  return keep_dims;
+}
+
+inline bool lists(const Shape& axes, int axis) { return std::find(axes.begin(), axes.end(), axis) != axes.end(); }
+
+// The axes of a Transpose's input that become `axes` of its output, sorted, as runtimes' fast paths expect.
+inline Shape axes_before(const Shape& order, const Shape& axes) {
+  const Shape moved = permuted(order, axes);
+  Shape sorted;
+  for (int axis = 0; axis < order.rank(); ++axis) {
+    if (lists(moved, axis)) sorted.push_back(axis);
+  }
+  return sorted;
+}
+
+// Whether `node` is a reduction that drops all axes that `order` takes out of their sequence.
+inline bool absorbs_transpose(const Rewriter& rewriter, const Node& node, const Shape& order) {
+  const std::optional<Shape> axes = reduced_axes(rewriter, node);
+  if (!axes || keeps_dims(node)) return false;
+  Shape left;
+  for (int axis = 0; axis < order.rank(); ++axis) {
+    if (!lists(*axes, axis)) left.push_back(order[axis]);
+  }
+  return is_identity(left);
+}
+
+// Has the visited reduction read the input of the Transpose before it.
+inline bool reduce_before_transpose(Rewriter& rewriter) {
+  const Node& node = rewriter.node();
+  const std::optional<Shape> axes = reduced_axes(rewriter, node);
+  const std::optional<Shape> order = axes ? transposition(rewriter, rewriter.writer(rewriter.input())) : std::nullopt;
+  if (!order) return false;
+  const TensorId source = rewriter.writer(rewriter.input())->inputs[0];
+  const Tensor& result = rewriter.tensor(rewriter.output());
+  const bool is_absorbed = absorbs_transpose(rewriter, node, *order);
+  const Shape& sizes = signature_of(result);
+  if (!is_absorbed && !(keeps_dims(node) && rewriter.has_one_use(rewriter.input()) &&
+                        moves_nothing(sizes, inverse_of(*order)) && can_reshape(rewriter, result.type, sizes))) {
+    return false;
+  }
+  std::vector<TensorId> inputs{source, add_list(rewriter, "axes", axes_before(*order, *axes))};
+  if (is_absorbed) {
+    rewriter.replace(node.operation, std::move(inputs));
+  } else {
+    replace_by_reshape(rewriter, rewriter.add(node.operation, std::move(inputs)), sizes);
+  }
+  return true;
+}
+
+}  // namespace detail
+
+/// Makes one Transpose or none of two, also across a Reshape, and drops one that a reduction makes needless.
+struct MergeTransposes {
+  static constexpr std::string_view name = "merge_transposes";
+  static constexpr auto aliases = std::to_array<std::string_view>(
+      {"fuse_transpose_with_mean", "remove_redundant_transpose", "remove_unnecessary_transpose"});
+
+  void operator()(Rewriter& rewriter) const {
+    if (!detail::merge_transposes(rewriter)) detail::reduce_before_transpose(rewriter);
+  }
+};
+
+}  // namespace qgraph
