@@ -57,6 +57,18 @@ struct Restless {
   }
 };
 
+struct SubToAdd {
+  static constexpr std::string_view name = "sub_to_add";
+
+  void operator()(const Sub& /*op*/, Rewriter& rewriter) const { rewriter.replace(Add{}, rewriter.node().inputs); }
+};
+
+struct AddToSub {
+  static constexpr std::string_view name = "add_to_sub";
+
+  void operator()(const Add& /*op*/, Rewriter& rewriter) const { rewriter.replace(Sub{}, rewriter.node().inputs); }
+};
+
 struct Flatten {
   static constexpr std::string_view name = "flatten";
 
@@ -166,6 +178,13 @@ TEST_CASE("passes that never settle are an error that leaves the model as it was
   Model model = builder.finish_model({times(builder, builder.input("x", f32, {1}), 2)});
   CHECK_ERROR(optimize<Restless>(model), "restless keeps rewriting");
   CHECK(model.main().node_id_limit() == 1);
+}
+
+TEST_CASE("two passes that undo each other are both named") {
+  GraphBuilder builder;
+  const TensorId x = builder.input("x", f32, {1});
+  Model model = builder.finish_model({builder.add(Add{}, {x, x})});
+  CHECK_ERROR((optimize<SubToAdd, DropReshape, AddToSub>(model)), "sub_to_add and add_to_sub undo each other");
 }
 
 TEST_CASE("a pass rewrites a user's operator, and other passes see what it adds") {
