@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "qgraph/ops/node_values.hpp"
+#include "qgraph/ops/builder.hpp"
 #include "qgraph/passes/optimize.hpp"
 #include "support/models.hpp"
 #include "support/random.hpp"
@@ -22,8 +22,13 @@ class Net {
  public:
   explicit Net(unsigned seed = 1) : random{seed} {}
 
+  Net(const Net&) = delete;
+  Net& operator=(const Net&) = delete;
+  ~Net() = default;
+
   Random random;
-  Graph graph;
+  GraphBuilder builder;
+  Graph& graph = builder.graph();
 
   /// A size of -1 is open, and declared as 1.
   TensorId input(const Shape& sizes, ElementType type = ElementType::float32, Quantization quantization = {}) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <vector>
 
+#include "passes/fusion/patterns.hpp"
 #include "passes/net.hpp"
 
 namespace qgraph::test {
@@ -56,7 +57,8 @@ class RandomNet : public Net {
                                &RandomNet::cut,
                                &RandomNet::border,
                                &RandomNet::shrink,
-                               &RandomNet::repeat};
+                               &RandomNet::repeat,
+                               &RandomNet::fusable};
     return (this->*steps.at(static_cast<std::size_t>(random.between(0, steps.size() - 1))))(x);
   }
 
@@ -209,6 +211,13 @@ class RandomNet : public Net {
     if (!writer || graph.node(writer).outputs.size() != 1) return x;
     const Node original = graph.node(writer);
     return add(Add{}, {x, many(original.operation, original.inputs, 1)[0]});
+  }
+
+  TensorId fusable(TensorId x) {
+    if (shape(x).rank() != 4 || open_dimensions(graph.tensor(x)) > 0) return x;
+    fusion::Net terms{builder, random};
+    const auto pattern = static_cast<std::size_t>(random.between(0, fusion::patterns.size() - 1));
+    return fusion::patterns.at(pattern)({&terms, x}).id;
   }
 
   Ids live_;
