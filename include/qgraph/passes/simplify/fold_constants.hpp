@@ -109,7 +109,7 @@ inline bool fold_from_shapes(Rewriter& rewriter) {
   } else if (node.operation.is<ShapeOf>() && open_dimensions(input) == 0) {
     result.bytes = result.type == ElementType::int32
                        ? Bytes::own(std::vector<std::int32_t>(input.shape.begin(), input.shape.end()))
-                       : Bytes::own(Integers(input.shape.begin(), input.shape.end()));
+                       : Bytes::own(IntegerList(input.shape.begin(), input.shape.end()));
   } else if (rewriter.is_constant(rewriter.input()) && is_among(ReshapingOps{}, node) && input.type == result.type) {
     result.bytes = *input.data;  // A file holds equal bytes once.
   } else {

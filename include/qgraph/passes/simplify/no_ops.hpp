@@ -37,7 +37,7 @@ inline Copied copied_by_arithmetic(const Rewriter& rewriter) {
 
 inline bool slice_takes_all(const Rewriter& rewriter) {
   const Shape& sizes = signature_of(rewriter.tensor(rewriter.input()));
-  const std::optional<Integers> counts = constant_integers(rewriter, rewriter.input(2));
+  const std::optional<IntegerList> counts = constant_integers(rewriter, rewriter.input(2));
   for (int axis = 0; counts && axis < sizes.rank(); ++axis) {
     const std::int64_t count = counts->at(static_cast<std::size_t>(axis));
     if (count != -1 && count != sizes[axis]) return false;
@@ -78,7 +78,7 @@ inline bool copies_at_these_shapes(const Rewriter& rewriter) {
     return node.operation.is<Slice>() ? slice_takes_all(rewriter) : strided_slice_takes_all(rewriter);
   }
   if (is_among(ReduceOps{}, node)) {
-    const std::optional<Integers> axes = constant_integers(rewriter, rewriter.input(1));
+    const std::optional<IntegerList> axes = constant_integers(rewriter, rewriter.input(1));
     const auto is_single = [&](std::int64_t axis) { return sizes.rank() == 0 || sizes[sizes.resolve(axis)] == 1; };
     return is_unscaled(input) && axes && std::all_of(axes->begin(), axes->end(), is_single);
   }

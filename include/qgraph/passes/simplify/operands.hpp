@@ -16,7 +16,7 @@
 // What the simplifying passes ask of operands, and the small nodes and constants that they add.
 namespace qgraph::detail {
 
-using Integers = std::vector<std::int64_t>;
+using IntegerList = std::vector<std::int64_t>;
 
 template <class... Ops>
 bool is_among(TypeList<Ops...> /*operators*/, const Node& node) {
@@ -70,7 +70,7 @@ inline bool is_layer(const Rewriter& rewriter, const Node& node) {
 }
 
 // The values of an int32 or int64 constant.
-inline std::optional<Integers> constant_integers(const Rewriter& rewriter, TensorId id) {
+inline std::optional<IntegerList> constant_integers(const Rewriter& rewriter, TensorId id) {
   if (!rewriter.is_constant(id) || !types::indices.contains(rewriter.tensor(id).type)) return std::nullopt;
   const Array values = expand_constant(rewriter.tensor(id));
   return Value{&rewriter.tensor(id), values.type, values.shape, values.bytes.data(), values.bytes.size()}.integers();

@@ -13,7 +13,7 @@ namespace qgraph::detail {
 // The order of a Transpose that only moves values; nothing for any other node.
 inline std::optional<Shape> transposition(const Rewriter& rewriter, const Node* node) {
   if (node == nullptr || !node->operation.is<Transpose>() || rewriter.has_effects(*node)) return std::nullopt;
-  const std::optional<Integers> listed = constant_integers(rewriter, operand_at(*node, 1));
+  const std::optional<IntegerList> listed = constant_integers(rewriter, operand_at(*node, 1));
   if (!listed || std::ssize(*listed) > max_rank || !node->inputs[0] || node->outputs.size() != 1) return std::nullopt;
   if (!have_same_encoding(rewriter.tensor(node->inputs[0]), rewriter.tensor(node->outputs[0]))) return std::nullopt;
   const std::int64_t rank = std::ssize(*listed);
@@ -61,7 +61,7 @@ inline Bytes rearranged(const Tensor& constant, const Shape& shape, const Shape&
   const Array values = expand_constant(constant);
   const Shape stored = with_rank(values.shape, shape.rank());
   const Shape sizes = permuted(shape, order);
-  Integers strides;
+  IntegerList strides;
   for (const int axis : order) strides.push_back(stored[axis] == 1 ? 0 : stored.elements(axis + 1));
   const std::size_t width = bytes_of(values.type);
   std::vector<std::byte> result(bytes_of(values.type, sizes.elements()));

@@ -17,7 +17,7 @@ struct SubstituteSplitVToSplit {
     const Node& node = rewriter.node();
     if (!detail::is_understood(rewriter, node)) return;
     const Tensor& input = rewriter.tensor(rewriter.input());
-    const std::optional<detail::Integers> listed = detail::constant_integers(rewriter, rewriter.input(2));
+    const std::optional<detail::IntegerList> listed = detail::constant_integers(rewriter, rewriter.input(2));
     if (!listed || !rewriter.target_runs<Split>(input.type)) return;
     const int axis = input.shape.resolve(listed->at(0));
     for (const TensorId part : node.outputs) {
@@ -57,7 +57,7 @@ struct SubstitutePadV2ToPad {
     if (rewriter.node().outputs.size() != 1 || !rewriter.has_one_use(rewriter.output())) return false;
     const Operation& reader =
         rewriter.graph().node(rewriter.graph().consumers(rewriter.output()).front().node).operation;
-    const std::optional<detail::Integers> widths = detail::constant_integers(rewriter, rewriter.input(1));
+    const std::optional<detail::IntegerList> widths = detail::constant_integers(rewriter, rewriter.input(1));
     if (!reader.is<MaxPool2D>() || !widths || widths->size() != 8) return false;
     const auto pool = reader.as<MaxPool2D>();
     const Shape window{1, pool.filter_height, pool.filter_width, 1};

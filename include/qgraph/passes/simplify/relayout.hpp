@@ -25,7 +25,7 @@ inline bool has_constant_lists(const Rewriter& rewriter, const Node& node, int r
   }
   for (int at = 0; const TensorId id : node.inputs) {
     if (rewriter.info(node)->role(at++).kind != Role::Kind::shape) continue;
-    const std::optional<Integers> list = constant_integers(rewriter, id);
+    const std::optional<IntegerList> list = constant_integers(rewriter, id);
     const auto fits = [](std::int64_t value) { return value == static_cast<int>(value); };
     if (!list || !std::all_of(list->begin(), list->end(), fits)) return false;
   }
@@ -101,7 +101,7 @@ inline TensorId add_relaid_input(Rewriter& rewriter, TensorId id, const Shape& i
 
 // A constant with a row for each axis, with its rows in the new order.
 inline TensorId add_relaid_list(Rewriter& rewriter, TensorId id, const Shape& inverse) {
-  const Integers list = *constant_integers(rewriter, id);
+  const IntegerList list = *constant_integers(rewriter, id);
   const std::size_t width = list.size() / static_cast<std::size_t>(inverse.rank());
   std::vector<int> rows;
   for (const int axis : inverse) {

@@ -71,7 +71,7 @@ inline bool merge_transposes(Rewriter& rewriter) {
 inline std::optional<Shape> reduced_axes(const Rewriter& rewriter, const Node& node) {
   if (!is_among(ReduceOps{}, node) || !is_understood(rewriter, node)) return std::nullopt;
   const Tensor& input = rewriter.tensor(node.inputs[0]);
-  const std::optional<Integers> listed = constant_integers(rewriter, operand_at(node, 1));
+  const std::optional<IntegerList> listed = constant_integers(rewriter, operand_at(node, 1));
   // Runtimes round a quantized Mean in a way of their own for some axes.
   if (!listed || !is_unscaled(input) || input.shape.rank() == 0) return std::nullopt;
   Shape axes;
