@@ -240,7 +240,7 @@ TEST_CASE("inference repairs inner shapes and types, and follows open dimensions
   graph.tensor(x).signature = Shape{-1, 4};
   graph.tensor(dense) = {.type = ElementType::int32};
 
-  optimize(model);
+  run_passes(model, {});
   CHECK(model.main().tensor(dense).type == f32);
   CHECK(model.main().tensor(dense).shape == Shape{1, 2});
   CHECK(model.main().tensor(dense).signature == Shape{-1, 2});

@@ -85,7 +85,7 @@ void add_operators(OperatorSet& operators) {
 // `Kernels` says whether a pass that computes may fall back on the built-in kernels, which are then compiled.
 template <class P, bool Kernels>
 constexpr PassInfo describe_pass() {
-  static_assert(Pass<P>, "a pass needs a name and a const operator()(const SomeOperator&, Rewriter&)");
+  static_assert(qgraph::Pass<P>, "a pass needs a name and a const operator()(const SomeOperator&, Rewriter&)");
   PassInfo info{P::name, &visit_with<P>, &add_operators<typename OwnOperators<P>::type>};
   if constexpr (requires { P::aliases; }) info.aliases = P::aliases;
   if constexpr (requires { P::is_default; }) info.is_default = P::is_default;
