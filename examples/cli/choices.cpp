@@ -1,5 +1,7 @@
 #include "choices.hpp"
 
+#include <filesystem>
+
 #include "commands.hpp"
 
 namespace qgraph::cli {
@@ -36,6 +38,16 @@ Kernels kernels_named(std::string_view name) {
     if (to_string(kernels) == name) return kernels;
   }
   fail("there are no kernels named ", quote(name));
+}
+
+void refuse_to_replace(const char* option, const std::string& path, const std::vector<std::string>& others) {
+  if (path.empty()) return;
+  for (const std::string& other : others) {
+    std::error_code absent;
+    const bool same = std::filesystem::equivalent(path, other, absent) ||
+                      std::filesystem::path{path}.lexically_normal() == std::filesystem::path{other}.lexically_normal();
+    require(!same, option, " would replace ", quote(other));
+  }
 }
 
 }  // namespace qgraph::cli

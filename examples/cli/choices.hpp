@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "qgraph/core/isa.hpp"
 #include "qgraph/ir/model.hpp"
@@ -12,6 +13,9 @@ namespace qgraph::cli {
 TargetRules target_named(std::string_view name, Format format);
 
 Kernels kernels_named(std::string_view name);
+
+// Throws if the file that `option` names is one of `others`.
+void refuse_to_replace(const char* option, const std::string& path, const std::vector<std::string>& others);
 
 // Calls `action`; an error from it names `path`.
 decltype(auto) about_file(const std::string& path, const auto& action) {

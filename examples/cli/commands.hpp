@@ -88,6 +88,9 @@ struct QuantizeArguments : SchemeArguments {
   TensorArguments tensors;
   bool strict = false;
   bool no_optimize = false;
+  std::optional<double> min_sqnr;
+  std::vector<std::string> goal_data;
+  std::string save_config;  // Empty for a name beside OUT.
 };
 
 struct WeightArguments : TargetedArguments {
@@ -106,6 +109,19 @@ struct VerifyArguments {
   std::string scheme;  // Empty for any that the target runs.
   bool strict = false;
   bool json = false;
+};
+
+struct CompareArguments {
+  std::string reference;
+  std::string model;
+  std::string target;
+  DataArguments data;
+  std::string labels;
+  std::optional<std::size_t> labelled_output;
+  std::string html;
+  bool json = false;
+  int top = 10;
+  int threads = 0;  // All.
 };
 
 // What `run` and `bench` share.
@@ -138,6 +154,7 @@ int fake_quantize(const SchemeArguments& arguments);
 int quantize_weights(const WeightArguments& arguments);
 int set_scales(const ScaleArguments& arguments);
 int verify(const VerifyArguments& arguments);
+int compare(const CompareArguments& arguments);
 int run(const RunArguments& arguments);
 int bench(const BenchArguments& arguments);
 

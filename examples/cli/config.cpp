@@ -136,7 +136,7 @@ void read_config(const std::string& path, ElementType activations, QuantizeOptio
                });
 }
 
-void write_config(const QuantizeOptions& options, const std::string& path) {
+std::string config_text(const QuantizeOptions& options) {
   Json config{{"version", config_version}, {"layers", Json::array()}};
   for (const LayerOptions& layers : options.layers) {
     Json& entry = config["layers"].emplace_back(Json::object());
@@ -153,8 +153,7 @@ void write_config(const QuantizeOptions& options, const std::string& path) {
       entry.update({{"scale", tensor.parameters->scale}, {"zero_point", tensor.parameters->zero_point}});
     if (!tensor.like.empty()) entry["like"] = tensor.like;
   }
-  const std::string content = config.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
-  replace_file(path, std::as_bytes(std::span{content}));
+  return config.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
 }  // namespace qgraph::cli

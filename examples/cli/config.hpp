@@ -10,7 +10,7 @@ namespace qgraph::cli {
 // Adds a file's layers and tensors to `options`. It also takes ONE's files, whose default type must be `activations`.
 void read_config(const std::string& path, ElementType activations, QuantizeOptions& options);
 
-// Writes the layers and tensors of `options`.
-void write_config(const QuantizeOptions& options, const std::string& path);
+// The file that holds the layers and tensors of `options`.
+std::string config_text(const QuantizeOptions& options);
 
 }  // namespace qgraph::cli

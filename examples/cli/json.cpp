@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "compare_text.hpp"
 #include "console.hpp"
 #include "reports.hpp"
 
@@ -63,7 +64,43 @@ Json unchecked_json(const UncheckedNode& node) {
   return {{"subgraph", node.graph}, {"node", node_json(node.node)}, {"where", node.where}, {"reason", node.reason}};
 }
 
+// JSON has no infinity.
+double sqnr_json(double sqnr) { return std::clamp(sqnr, -999.0, 999.0); }
+
+Json share_json(std::optional<double> share) { return share ? Json(*share) : Json(); }
+
+Json compared_output_json(const OutputComparison& output) {
+  return {{"name", output.name},
+          {"sqnr_db", sqnr_json(output.sqnr)},
+          {"max_error", output.max_error},
+          {"top1_agreement", share_json(output.agreement)},
+          {"reference_accuracy", share_json(output.reference_accuracy)},
+          {"accuracy", share_json(output.accuracy)}};
+}
+
+Json compared_layer_json(const LayerComparison& layer) {
+  return {{"node", node_json(layer.node)},
+          {"name", layer.name},
+          {"operator", layer.operation},
+          {"type", to_string(layer.type)},
+          {"sources", layer.sources},
+          {"matched_by", name_of(layer.matched_by)},
+          {"rescaled", layer.rescaled},
+          {"own_sqnr_db", sqnr_json(layer.own_sqnr)},
+          {"accumulated_sqnr_db", sqnr_json(layer.accumulated_sqnr)},
+          {"clipped", share_json(layer.clipped)},
+          {"range_used", share_json(layer.range_used)},
+          {"cause", name_of(layer.cause)}};
+}
+
 }  // namespace
+
+void print_json(const Comparison& comparison) {
+  print_document({{"samples", comparison.samples},
+                  {"outputs", list_of(comparison.outputs, compared_output_json)},
+                  {"layers", list_of(comparison.layers, compared_layer_json)},
+                  {"warnings", comparison.warnings}});
+}
 
 void print_json(const VerifyReport& report, std::string_view target, bool passed) {
   Json schemes = Json::object();

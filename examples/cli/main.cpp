@@ -189,6 +189,11 @@ void add_quantize(Parser& parser) {
   add_tensors(app, arguments.tensors);
   app.add_flag("--strict", arguments.strict, "Fail if a node would stay in float, unless --config asks for that");
   app.add_flag("--no-optimize", arguments.no_optimize, "Calibrate the model as it is");
+  CLI::Option* const goal = app.add_option("--min-sqnr", arguments.min_sqnr,
+                                           "Give 16 bits to the fewest layers that bring each output to so many dB");
+  add_repeated(app, "--goal-data", arguments.goal_data, "Samples to measure that on; by default --data")->needs(goal);
+  app.add_option("--save-config", arguments.save_config, "Where to write that choice; by default OUT.json")
+      ->needs(goal);
 }
 
 void add_fake_quantize(Parser& parser) {
@@ -224,6 +229,24 @@ void add_verify(Parser& parser) {
   app.add_flag("--json", arguments.json, "Print JSON");
 }
 
+void add_compare(Parser& parser) {
+  auto [app, arguments] = parser.add("compare", "Measure the error of each layer and output of B against A", compare);
+  app.add_option("A", arguments.reference, "The reference, usually the float model")->required();
+  app.add_option("B", arguments.model, "The model to judge")->required();
+  add_data(app, arguments.data)->required();
+  CLI::Option* const labels = app.add_option("--labels", arguments.labels, "A .npy file with each sample's class");
+  app.add_option("--labels-output", arguments.labelled_output,
+                 "Their output's position; by default the first that fits")
+      ->needs(labels);
+  app.add_option("--top", arguments.top, "How many of the worst layers to print; 0 compares only the outputs")
+      ->check(CLI::Range(0, 1'000'000))
+      ->capture_default_str();
+  app.add_option("--html", arguments.html, "Also write a page with charts and a table of all layers");
+  app.add_flag("--json", arguments.json, "Print JSON, with all layers");
+  add_target(app, arguments.target);
+  app.add_option("--threads", arguments.threads, "Threads to compute on; by default all")->check(CLI::Range(1, 1024));
+}
+
 void add_run(Parser& parser) {
   auto [app, arguments] = parser.add("run", "Run once, from a fresh state", run);
   add_execution(app, arguments);
@@ -254,7 +277,7 @@ int main(int argc, char** argv) {
   try {
     Parser parser;
     for (const auto add : {add_info, add_convert, add_optimize, add_calibrate, add_quantize, add_fake_quantize,
-                           add_quantize_weights, add_set_scales, add_verify, add_run, add_bench})
+                           add_quantize_weights, add_set_scales, add_verify, add_compare, add_run, add_bench})
       add(parser);
     return parser.run(argc, argv);
   } catch (const std::bad_alloc&) {

@@ -3,6 +3,7 @@
 #include "commands.hpp"
 #include "config.hpp"
 #include "console.hpp"
+#include "goal.hpp"
 #include "qgraph/io/model_file.hpp"
 #include "qgraph/quant/quantize_weights.hpp"
 #include "qgraph/quant/recipe.hpp"
@@ -80,6 +81,9 @@ int quantize(const QuantizeArguments& arguments) {
   Model model = read_model(arguments.in);
   const Samples samples = calibration_samples(calibration, model);
   require(calibration.data.empty() || samples.size() > 0, samples.origin(0), " holds no samples");
+  if (arguments.min_sqnr) {
+    return quantize_to_goal(arguments, std::move(model), samples, target_of(arguments), scheme_of(arguments), options);
+  }
   const QuantizeReport report = about_file(arguments.in, [&] {
     return quantize_by_recipe(model, samples, target_of(arguments), scheme_of(arguments), options, builtin_kernels());
   });

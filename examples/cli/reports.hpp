@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "qgraph/quant/comparison.hpp"
 #include "qgraph/quant/violation.hpp"
 #include "qgraph/runtime/summary.hpp"
 #include "qgraph/runtime/timing.hpp"
@@ -28,6 +29,7 @@ struct BenchReport {
 };
 
 void print_json(const InfoReport& report);
+void print_json(const Comparison& comparison);
 void print_json(const VerifyReport& report, std::string_view target, bool passed);
 void print_json(const BenchReport& report);
 

@@ -14,6 +14,8 @@
 #include "qgraph/ops/builtin_operators.hpp"
 #include "qgraph/passes/all.hpp"
 #include "qgraph/passes/pipeline.hpp"
+#include "qgraph/quant/compare.hpp"
+#include "qgraph/quant/mixed_precision.hpp"
 #include "qgraph/quant/quantize_weights.hpp"
 #include "qgraph/quant/recipe.hpp"
 #include "qgraph/quant/set_scales.hpp"
