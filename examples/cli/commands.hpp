@@ -45,12 +45,17 @@ struct DataArguments {
 struct CalibrationArguments : DataArguments {
   std::vector<std::string> statistics;
   std::vector<std::string> signatures;
-  std::string method;  // Empty for the recipe's.
+  bool keep_state = false;
+  int threads = 0;  // All.
+};
+
+// How ranges are chosen.
+struct MethodArguments {
+  std::string name;  // Empty for the recipe's.
   std::optional<double> min_percentile;
   std::optional<double> max_percentile;
   std::optional<int> average_batch;
   std::optional<double> average_weight;
-  int threads = 0;  // All.
 };
 
 struct CalibrateArguments {
@@ -58,6 +63,7 @@ struct CalibrateArguments {
   std::string out;
   std::string target;
   CalibrationArguments calibration;
+  bool no_optimize = false;
 };
 
 struct TargetedArguments : ConvertArguments {
@@ -81,6 +87,7 @@ struct TensorArguments {
 
 struct QuantizeArguments : SchemeArguments {
   CalibrationArguments calibration;
+  MethodArguments method;
   bool no_data = false;
   std::string io = "quantized";
   std::string input_type;  // This and the next are empty for what `io` says.
@@ -103,6 +110,10 @@ struct ScaleArguments : TargetedArguments {
   TensorArguments tensors;
 };
 
+struct RequantizeArguments : TargetedArguments {
+  std::string to;
+};
+
 struct VerifyArguments {
   std::string model;
   std::string target;
@@ -121,6 +132,7 @@ struct CompareArguments {
   std::string html;
   bool json = false;
   int top = 10;
+  bool keep_state = false;
   int threads = 0;  // All.
 };
 
@@ -153,6 +165,7 @@ int quantize(const QuantizeArguments& arguments);
 int fake_quantize(const SchemeArguments& arguments);
 int quantize_weights(const WeightArguments& arguments);
 int set_scales(const ScaleArguments& arguments);
+int requantize(const RequantizeArguments& arguments);
 int verify(const VerifyArguments& arguments);
 int compare(const CompareArguments& arguments);
 int run(const RunArguments& arguments);

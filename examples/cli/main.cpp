@@ -95,6 +95,8 @@ void add_calibration(CLI::App& app, CalibrationArguments& arguments) {
   CLI::Option* const data = add_data(app, arguments);
   add_repeated(app, "--signature", arguments.signatures, "A signature to run on the data, in place of the main graph")
       ->needs(data);
+  app.add_flag("--keep-state", arguments.keep_state, "The samples are the steps of one stream, for a model with state")
+      ->needs(data);
   add_repeated(app, "--statistics", arguments.statistics, "A file from 'qgraph calibrate'; several are merged");
   app.add_option("--threads", arguments.threads, "Threads to compute on; by default all")->check(CLI::Range(1, 1024));
 }
@@ -140,7 +142,9 @@ void add_calibrate(Parser& parser) {
   add_model(app, arguments.model);
   app.add_option("OUT", arguments.out, "The file to write, for 'quantize --statistics'")->required();
   add_calibration(app, arguments.calibration);
-  add_target(app, arguments.target);
+  app.add_option("--target", arguments.target, "The one of 'quantize'; by default one for Circle and litert for TFLite")
+      ->check(CLI::IsMember(target_names()));
+  app.add_flag("--no-optimize", arguments.no_optimize, "Measure the model as it is");
 }
 
 CLI::Option* add_choice(CLI::App& app, const char* name, std::string& value, const char* description,
@@ -176,10 +180,25 @@ void add_tensors(CLI::App& app, TensorArguments& arguments) {
       ->type_name("FROM TO");
 }
 
+void add_method(CLI::App& app, MethodArguments& arguments) {
+  CLI::Option* const method =
+      add_choice(app, "--method", arguments.name, "How ranges are chosen; by default as the recipe does",
+                 {"minmax", "percentile", "moving-average", "least-error"});
+  const auto add = [&](const char* name, auto& value, const char* description, const CLI::Range& range) {
+    app.add_option(name, value, description)->check(range)->needs(method);
+  };
+  add("--min-percentile", arguments.min_percentile, "Of the samples' minima; by default 1", CLI::Range(0.0, 100.0));
+  add("--max-percentile", arguments.max_percentile, "Of the samples' maxima; by default 99", CLI::Range(0.0, 100.0));
+  add("--moving-avg-batch", arguments.average_batch, "Samples in a batch; by default 16", CLI::Range(1, 1'000'000));
+  add("--moving-avg-const", arguments.average_weight, "The weight of a new batch; by default 0.1",
+      CLI::Range(0.0, 1.0));
+}
+
 void add_quantize(Parser& parser) {
   auto [app, arguments] = parser.add("quantize", "Optimize, calibrate, quantize and verify", quantize);
   add_scheme(app, arguments);
   add_calibration(app, arguments.calibration);
+  add_method(app, arguments.method);
   app.add_flag("--no-data", arguments.no_data, "All ranges are learned, recorded in the model, or set")
       ->excludes("--data", "--statistics");
   add_choice(app, "--io", arguments.io, "The type of the model's inputs and outputs", {"quantized", "float"});
@@ -216,6 +235,13 @@ void add_set_scales(Parser& parser) {
   auto [app, arguments] = parser.add("set-scales", "Change the parameters of tensors in a quantized model", set_scales);
   add_in_and_out(app, arguments);
   add_tensors(app, arguments.tensors);
+  add_target(app, arguments.target);
+}
+
+void add_requantize(Parser& parser) {
+  auto [app, arguments] = parser.add("requantize", "Store the same values in the other 8-bit type", requantize);
+  add_in_and_out(app, arguments);
+  add_choice(app, "--to", arguments.to, "uint8 or int8", {"u8", "s8"})->required();
   add_target(app, arguments.target);
 }
 
@@ -276,8 +302,9 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   try {
     Parser parser;
-    for (const auto add : {add_info, add_convert, add_optimize, add_calibrate, add_quantize, add_fake_quantize,
-                           add_quantize_weights, add_set_scales, add_verify, add_compare, add_run, add_bench})
+    for (const auto add :
+         {add_info, add_convert, add_optimize, add_calibrate, add_quantize, add_fake_quantize, add_quantize_weights,
+          add_set_scales, add_requantize, add_verify, add_compare, add_run, add_bench})
       add(parser);
     return parser.run(argc, argv);
   } catch (const std::bad_alloc&) {

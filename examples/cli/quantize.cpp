@@ -76,11 +76,11 @@ int quantize(const QuantizeArguments& arguments) {
   options.strict = arguments.strict;
   options.optimize = !arguments.no_optimize;
   options.calibration = calibration_options(calibration);
+  options.calibration.method = range_method(arguments.method, scheme_of(arguments));
   add_tensors(arguments.tensors, options.tensors);
 
   Model model = read_model(arguments.in);
   const Samples samples = calibration_samples(calibration, model);
-  require(calibration.data.empty() || samples.size() > 0, samples.origin(0), " holds no samples");
   if (arguments.min_sqnr) {
     return quantize_to_goal(arguments, std::move(model), samples, target_of(arguments), scheme_of(arguments), options);
   }

@@ -18,6 +18,7 @@
 #include "qgraph/quant/mixed_precision.hpp"
 #include "qgraph/quant/quantize_weights.hpp"
 #include "qgraph/quant/recipe.hpp"
+#include "qgraph/quant/requantize.hpp"
 #include "qgraph/quant/set_scales.hpp"
 #include "qgraph/quant/stages.hpp"
 #include "qgraph/runtime/interpreter.hpp"

@@ -29,6 +29,9 @@ struct CalibrateOptions {
   /// The signatures that each sample runs through, in turn and on one state. By default it runs the main graph.
   std::vector<std::string> signatures{};
 
+  /// Whether the samples are the steps of one stream: they then run in order, each on the state that the last has left.
+  bool keep_state = false;
+
   /// Called after each sample, on any thread but on one at a time. It may throw to stop the run.
   std::function<void(std::size_t done, std::size_t total)> progress{};
 
@@ -42,7 +45,7 @@ concept CalibrationMethod = Calibrator<Method> || RangeRule<Method>;
 
 namespace detail {
 
-// Where one thread's values also go. Tensors go by their TensorNumbers.
+// Where one thread's values also go. Tensors go by their number in MeasuredTensors.
 class Recorder {
  public:
   Recorder() = default;

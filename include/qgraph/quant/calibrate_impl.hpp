@@ -60,6 +60,7 @@ inline double interpreter_bytes(const Model& model) {
 
 QGRAPH_API std::size_t calibration_shares(const Model& model, const Samples& samples, const CalibrateOptions& options) {
   require(samples.size() > 0, samples.origin(0), " holds no samples");
+  if (options.keep_state) return 1;
   // Whole samples keep threads busiest. Past this much memory, threads share the layers of a sample instead.
   constexpr double most_bytes = 256 << 20;
   const double affordable = std::max(most_bytes / std::max(interpreter_bytes(model), 1.0), 1.0);
@@ -105,7 +106,7 @@ inline void run_shares(const Model& model, const Samples& samples, const Calibra
   if (error) std::rethrow_exception(error);
 }
 
-inline Measured joined(std::vector<Measured> shares) {
+inline Measured merge_shares(std::vector<Measured> shares) {
   Measured total = std::move(shares[0]);
   for (const Measured& share : std::span{shares}.subspan(1)) {
     for (std::size_t at = 0; at < total.tensors.size(); ++at) total.tensors[at].merge(share.tensors[at]);
@@ -123,12 +124,12 @@ inline Statistics record(const Model& model, const Samples& samples, CalibrateOp
   require_float_model(model);
   options.sample_ranges |= method.reads_sample_ranges();
   options.histograms |= method.reads_histogram();
-  const TensorNumbers numbers{model};
+  const MeasuredTensors numbers{model};
   std::vector<Measured> shares(calibration_shares(model, samples, options),
                                {std::vector<TensorStatistics>(numbers.count()),
                                 options.channels ? ChannelRecorder{model, kernels.operators()} : ChannelRecorder{}});
   run_shares(model, samples, options, kernels, recorders, shares);
-  Measured total = joined(std::move(shares));
+  Measured total = merge_shares(std::move(shares));
 
   if (total.not_finite == samples.size()) {
     total.reports.emplace_back("every sample has a NaN or infinity; ranges leave out NaN");
@@ -142,7 +143,7 @@ inline Statistics record(const Model& model, const Samples& samples, CalibrateOp
   for (std::size_t graph = 0, next = 0; graph < model.graphs.size(); ++graph) {
     for (std::size_t id = 0; id < model.graphs[graph].tensor_id_limit(); ++id, ++next) {
       const std::size_t number = numbers.of(graph, TensorId{id});
-      if (number != TensorNumbers::none) total.tensors[number].channels = total.channels.channels(next);
+      if (number != MeasuredTensors::none) total.tensors[number].channels = total.channels.channels(next);
     }
   }
   return {.samples = samples.size(),
@@ -162,7 +163,7 @@ QGRAPH_API Ranges calibrate_by(const RangeMethod& method, const Model& model, co
 }
 
 QGRAPH_API std::vector<std::vector<Interval>> by_graph(const Model& model, std::vector<Interval> ranges) {
-  return TensorNumbers{model}.by_graph(std::move(ranges));
+  return MeasuredTensors{model}.by_graph(std::move(ranges));
 }
 
 }  // namespace detail

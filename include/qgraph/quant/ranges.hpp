@@ -66,6 +66,7 @@ namespace detail {
 struct Extent {
   Interval range;  // Without NaN.
   bool is_finite = true;
+  bool has_nan = false;
 };
 
 QGRAPH_API Extent extent_of(std::span<const float> values);

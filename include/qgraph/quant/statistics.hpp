@@ -28,6 +28,7 @@ struct Statistics {
 namespace detail {
 // Statistics::ranges(), for a model that is known to be the measured one.
 QGRAPH_API Ranges ranges_from(const Statistics& statistics, const Model& model, const RangeMethod& method);
+QGRAPH_API bool looks_like_statistics(const Bytes& content);
 }  // namespace detail
 
 /// The content of a file that holds `statistics`, for replace_file().

@@ -127,6 +127,10 @@ inline std::uint64_t checksum(std::span<const std::byte> bytes) {
   return digest.value();
 }
 
+QGRAPH_API bool looks_like_statistics(const Bytes& content) {
+  return std::string_view{reinterpret_cast<const char*>(content.data()), content.size()}.starts_with(statistics_magic);
+}
+
 }  // namespace detail
 
 QGRAPH_API Bytes statistics_bytes(const Statistics& statistics) {
@@ -139,8 +143,7 @@ QGRAPH_API Bytes statistics_bytes(const Statistics& statistics) {
 }
 
 QGRAPH_API Statistics read_statistics(const Bytes& content) {
-  const std::string_view characters{reinterpret_cast<const char*>(content.data()), content.size()};
-  require(characters.starts_with(detail::statistics_magic), "it is not a file of qgraph's calibration statistics");
+  require(detail::looks_like_statistics(content), "it is not a file of qgraph's calibration statistics");
   detail::StatisticsReader file{content.span().subspan(detail::statistics_magic.size())};
   if (const auto version = file.next<std::uint32_t>(); version != detail::statistics_version) {
     unsupported("it has version ", version, " of the format, and this qgraph reads version ",

@@ -16,7 +16,7 @@ QGRAPH_API Ranges ranges_from(const Statistics& statistics, const Model& model, 
           "this method needs the range of each sample: measure with `sample_ranges`");
   require(statistics.has_histograms || !method.reads_histogram(),
           "this method needs histograms: measure with `histograms`");
-  const TensorNumbers numbers{model};
+  const MeasuredTensors numbers{model};
   std::vector<Interval> ranges;
   std::vector<Channels> channels;
   for (const TensorStatistics& tensor : statistics.tensors) {
@@ -49,7 +49,7 @@ QGRAPH_API void Statistics::merge(const Statistics& other) {
 
 QGRAPH_API Ranges Statistics::ranges(const Model& model, const RangeMethod& method) const {
   require(
-      detail::TensorNumbers{model}.count() == tensors.size() && detail::fingerprint_of(model) == fingerprint,
+      detail::MeasuredTensors{model}.count() == tensors.size() && detail::fingerprint_of(model) == fingerprint,
       "the statistics are of another model, or of this one with other weights or optimizations; calibrate it again, "
       "with the same target and recipe");
   return detail::ranges_from(*this, model, method);

@@ -47,11 +47,11 @@ class Digest {
 };
 
 // Numbers the tensors that a run computes, through all graphs, in an order that writing and reading a model keeps.
-class TensorNumbers {
+class MeasuredTensors {
  public:
   static constexpr std::size_t none = ~std::size_t{0};
 
-  explicit TensorNumbers(const Model& model) {
+  explicit MeasuredTensors(const Model& model) {
     for (const Graph& graph : model.graphs) {
       std::vector<std::size_t>& numbers = numbers_.emplace_back(graph.tensor_id_limit(), none);
       for (const TensorId id : graph.inputs) numbers[id.index()] = count_++;
@@ -102,7 +102,7 @@ inline std::uint64_t fingerprint_of(const Attributes& attributes) {
 
 // Of all that decides the values in a run. Names and metadata do not.
 inline std::uint64_t fingerprint_of(const Model& model) {
-  const TensorNumbers numbers{model};
+  const MeasuredTensors numbers{model};
   Digest digest;
   for (std::size_t index = 0; index < model.graphs.size(); ++index) {
     const Graph& graph = model.graphs[index];

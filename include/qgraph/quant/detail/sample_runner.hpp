@@ -4,6 +4,7 @@
 #include <limits>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "qgraph/quant/calibrate.hpp"
@@ -44,8 +45,9 @@ class SampleRunner {
 
   void run(const Samples& samples, std::size_t index) {
     const std::vector<Array> sample = samples[index];
+    // A NaN in the state would spoil all the samples after it. An infinity may be a mask.
+    if (!options_.keep_state || std::exchange(saw_nan_, false)) interpreter_.reset();
     culprit_ = nullptr;
-    interpreter_.reset();
     if (options_.signatures.empty()) run_graph(samples, index, sample);
     for (const std::string& key : options_.signatures) {
       interpreter_.select_signature(key);
@@ -75,6 +77,7 @@ class SampleRunner {
     const std::span<const float> values{view.data(), static_cast<std::size_t>(view.size())};
     const Extent extent = extent_of(values);
     if (culprit_ == nullptr && !extent.is_finite) culprit_ = value.tensor;
+    saw_nan_ |= extent.has_nan;
     const std::size_t number = numbers_.of(graph, id);
     TensorStatistics& tensor = sample_[number];
     tensor.range.include(extent.range);
@@ -109,13 +112,14 @@ class SampleRunner {
   }
 
   const CalibrateOptions& options_;
-  TensorNumbers numbers_;
+  MeasuredTensors numbers_;
   Measured& total_;
   Recorder* recorder_;
   std::vector<TensorStatistics> sample_;
   BasicInterpreter interpreter_;
   std::vector<std::size_t> first_tensor_{0};  // Of each graph, as ChannelRecorder counts.
   const Tensor* culprit_ = nullptr;
+  bool saw_nan_ = false;
 };
 
 }  // namespace qgraph::detail

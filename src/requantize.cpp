@@ -1,0 +1,1 @@
+#include "qgraph/quant/requantize_impl.hpp"
