@@ -198,8 +198,8 @@ struct CodedModel {
 
   [[nodiscard]] Term weights(bool transposed, const char* name) {
     const std::vector<float> values = matrix.tensor().values<float>();
-    std::vector<float> turned;
-    for (int at = 0; at < rows * columns; ++at) turned.push_back(values[at % rows * columns + at / rows]);
+    std::vector<float> turned(values.size());
+    for (int at = 0; at < rows * columns; ++at) turned[at] = values[at % rows * columns + at / rows];
     const Term copy =
         net.constant(transposed ? Array::of({columns, rows}, turned) : Array::of({rows, columns}, values));
     copy.tensor().name = name;

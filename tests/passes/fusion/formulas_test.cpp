@@ -363,5 +363,82 @@ TEST_CASE("the default passes fuse each pattern in a random row into one node") 
   }
 }
 
+// A constant that fits [N, 3, 3, 3], so that every axis could be taken for the channels.
+Term any_constant(Net& n) {
+  if (n.random.between(0, 2) == 0) return n.number(n.random.pick({-1.0, 0.0, 0.5, 1.0, 3.0, 6.0}));
+  const Shape shape = n.random.pick<Shape>({{3}, {3}, {1, 1, 1, 3}, {3, 1}, {3, 1, 1}, {3, 3}, {1}});
+  return n.random.between(0, 5) == 0 ? n.halves(shape) : n.noise(shape, n.random.pick({-1.F, 0.F}), 1);
+}
+
+Term any_node(Term x, Term earlier) {
+  Net& n = *x.net;
+  const Term other = n.random.between(0, 2) == 0 ? earlier : any_constant(n);
+  const bool swapped = n.random.between(0, 3) == 0;
+  const Term left = swapped ? other : x;
+  const Term right = swapped ? x : other;
+  const auto activated = [&](Term y) {
+    return n.random.between(0, 3) == 0 ? fused(y, static_cast<Activation>(n.random.between(1, 3))) : y;
+  };
+  switch (n.random.between(0, 11)) {
+    case 0:
+      return activated(left + right);
+    case 1:
+      return activated(left - right);
+    case 2:
+      return activated(x * any_constant(n));
+    case 3:
+      return activated(x / n.noise({3}, 1, 2));
+    case 4:
+      return apply<Minimum>(left, right);
+    case 5:
+      return apply<Maximum>(left, right);
+    case 6:
+      return relu(x);
+    case 7:
+      return -x;
+    case 8:
+      return activated(conv(x, 3));
+    case 9:
+      return activated(dense(x, 3));
+    case 10:
+      return reshape(dense(reshape(x, {-1, 3}), 3), {-1, 3, 3, 3});
+    default:
+      return n.random.pick({hard_swish, prelu, padded_conv})(x);
+  }
+}
+
+TEST_CASE("random arithmetic around layers keeps its results and its open batch") {
+  std::vector<PassInfo> passes;
+  for (const char* name : {"fuse_prelu", "fuse_hardswish", "fuse_clamps", "fuse_activation_function", "fold_into_layer",
+                           "fold_into_next_layer", "fuse_parallel_layers", "fuse_arithmetic", "fuse_pad_with_conv"}) {
+    passes.push_back(find_pass(name));
+  }
+  for (unsigned seed = 0; seed < 300; ++seed) {
+    CAPTURE(seed);
+    const Model before = model_of(
+        [](Net& n) {
+          std::vector<Term> terms{n.input({2, 3, 3, 3})};
+          terms[0].tensor().signature = Shape{-1, 3, 3, 3};
+          const auto recent = [&](int count) {
+            return terms.rbegin()[n.random.between(0, std::min<int>(count, std::ssize(terms)) - 1)];
+          };
+          for (int step = 0; step < 7; ++step) {
+            const Term x = n.random.between(0, 4) == 0 ? recent(3) : terms.back();
+            terms.push_back(any_node(x, recent(4)));
+          }
+          const Term y = terms.back() + recent(8) + 10;
+          y.tensor().signature = terms[0].tensor().signature;
+          return y;
+        },
+        seed);
+    Model after = before;
+    run_passes(after, passes, {.target = seed % 2 == 0 ? one : target::LiteRt::rules});
+    CHECK(after.main().node_count() <= before.main().node_count());
+    check_same(results_of(before), results_of(after));
+    const Array batch = Random{seed}.array<float>({3, 3, 3, 3});
+    check_same(Interpreter{before}.run({&batch, 1}), Interpreter{after}.run({&batch, 1}));
+  }
+}
+
 }  // namespace
 }  // namespace qgraph::test::fusion

@@ -76,17 +76,21 @@ inline TensorId add_best_taps(Rewriter& rewriter, TensorId images, const Window&
 inline TensorId add_positions(Rewriter& rewriter, TensorId taps, const Window& window, int channels,
                               bool counts_batch) {
   const int row = window.x.input * channels;
-  std::vector<std::int32_t> offsets;
-  std::vector<std::int32_t> rows;
-  std::vector<std::int32_t> columns;
-  for (int tap = 0; tap < window.taps(); ++tap)
-    offsets.push_back(tap / window.x.taps * row + tap % window.x.taps * channels);
   const int batches = counts_batch ? window.batches : 1;
-  for (int at = 0; at < batches * window.y.output; ++at) {
-    rows.push_back((at / window.y.output * window.y.input + window.y.source(at % window.y.output, 0)) * row);
+  std::vector<std::int32_t> offsets(static_cast<std::size_t>(window.taps()));
+  std::vector<std::int32_t> rows(static_cast<std::size_t>(batches) * window.y.output);
+  std::vector<std::int32_t> columns(static_cast<std::size_t>(channels) * window.x.output);
+  for (int tap = 0; std::int32_t & offset : offsets) {
+    offset = tap / window.x.taps * row + tap % window.x.taps * channels;
+    ++tap;
   }
-  for (int at = 0; at < window.x.output * channels; ++at) {
-    columns.push_back(window.x.source(at / channels, 0) * channels + at % channels);
+  for (int at = 0; std::int32_t & start : rows) {
+    start = (at / window.y.output * window.y.input + window.y.source(at % window.y.output, 0)) * row;
+    ++at;
+  }
+  for (int at = 0; std::int32_t & start : columns) {
+    start = window.x.source(at / channels, 0) * channels + at % channels;
+    ++at;
   }
   const auto constant = [&](const Shape& shape, const std::vector<std::int32_t>& values) {
     return rewriter.add_constant("positions", Array::of(shape, values));
