@@ -294,6 +294,8 @@ TEST_CASE("a row of arithmetic with constants is shortened") {
                    }},
                   {"an unfolded batch norm", "Mul Add",
                    [](Net& n) { return batch_norm((image(n) - n.noise({3})) / n.noise({3}, 1, 2)); }},
+                  {"a reciprocal", "Div", [](Net& n) { return n.number(3) / (image(n) * 7); }},
+                  {"a reciprocal of a sum", unchanged, [](Net& n) { return n.number(3) / (image(n) + 7); }},
                   {"short already", unchanged, [](Net& n) { return (image(n) + 1) * 2; }},
                   {"two axes", unchanged,
                    [](Net& n) {
@@ -317,6 +319,15 @@ TEST_CASE("a row of arithmetic with constants is shortened") {
                      return apply<Sum>(x, n.list({0})) / 2;
                    }},
               });
+}
+
+TEST_CASE("adding a huge number and taking it off again still rounds") {
+  const Build after_input = [](Net& n) { return n.input({2, 1}) + 0x1.8p23 + -0x1.8p23; };
+  const Build after_layer = [](Net& n) { return dense(n.input({2, 1}), n.floats({1, 1}, {1})) + 0x1.8p23 + -0x1.8p23; };
+  const Array x = Array::of<float>({2, 1}, {1.25F, -2.75F});
+  for (const Build build : {after_input, after_layer}) {
+    CHECK(values_of<float>(Interpreter{optimized(model_of(build), "")}.run({&x, 1})[0]) == std::vector{1.F, -3.F});
+  }
 }
 
 TEST_CASE("roots and their inverses") {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <optional>
 #include <vector>
@@ -103,10 +104,13 @@ struct AffineStep : WithConstant {
     return value ? std::optional{line(*value)} : std::nullopt;
   }
 
-  // If it depends only on the position along the negative `axis`.
+  // If it depends only on the position along the negative `axis`. A huge shift is refused: models round a number by
+  // adding one and taking it off again, which no Line describes.
   [[nodiscard]] std::optional<Lines> along(int axis) const {
     Lines found;
-    for (const float value : constant.along(axis)) found.lines.push_back(line(value));
+    for (const float value : constant.along(axis)) {
+      if (std::abs(found.lines.emplace_back(line(value)).shift) > 4096) return std::nullopt;
+    }
     return found.lines.empty() ? std::nullopt : std::optional{std::move(found)};
   }
 };

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -48,7 +50,20 @@ inline bool shorten(Rewriter& rewriter, const std::vector<AffineStep>& steps) {
   return true;
 }
 
+// `c / (a · x)` becomes `(c / a) / x`.
+inline void fuse_reciprocal(Rewriter& rewriter, const WithConstant& division) {
+  const std::optional<AffineStep> step = AffineStep::of(rewriter, plain_writer(rewriter, division.data));
+  const std::optional<Line> line = step ? step->uniform() : std::nullopt;
+  const std::optional<float> numerator = division.constant.uniform();
+  if (!line || line->shift != 0 || !numerator || !rewriter.has_one_use(division.data)) return;
+  const auto quotient = static_cast<float>(*numerator / line->scale);
+  if (!std::isnormal(quotient)) return;
+  rewriter.replace(rewriter.node().operation, {add_floats(rewriter, "numerator", {}, {quotient}), step->data});
+}
+
 inline void fuse_arithmetic(Rewriter& rewriter) {
+  const auto division = is_any<Div>(&rewriter.node()) ? WithConstant::of(rewriter, rewriter.node()) : std::nullopt;
+  if (division && division->constant_first) return fuse_reciprocal(rewriter, *division);
   std::vector<AffineStep> steps;
   for (const Node* node = &rewriter.node(); steps.size() < 3;) {
     const std::optional<AffineStep> step = AffineStep::of(rewriter, node);
@@ -82,6 +97,7 @@ inline void fuse_mean(Rewriter& rewriter) {
 /// Turns a row of Mul, Div, Add and Sub with constants into at most one Mul and one Add.
 struct FuseArithmetic {
   static constexpr std::string_view name = "fuse_arithmetic";
+  static constexpr auto aliases = std::to_array<std::string_view>({"fuse_mul_with_div"});
 
   template <detail::fusion::OneOf<Add, Sub, Mul, Div> Op>
   void operator()(const Op& /*op*/, Rewriter& rewriter) const {
