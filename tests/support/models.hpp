@@ -33,20 +33,26 @@ std::vector<T> values_of(const Array& array) {
   return std::vector<T>(view.begin(), view.end());
 }
 
-/// Builds a model of one node, and runs it.
-template <Operator Op>
-std::vector<Array> run_node(const Op& op, const std::vector<Input>& inputs, std::vector<Tensor> outputs = {Tensor{}},
-                            const InterpreterOptions& options = {}) {
-  GraphBuilder builder;
+/// Adds the inputs of a node to a graph, and the values of those that are not constant to `fed`.
+inline std::vector<TensorId> add_inputs(GraphBuilder& builder, const std::vector<Input>& inputs,
+                                        std::vector<Array>& fed) {
   std::vector<TensorId> ids;
-  std::vector<Array> fed;
   for (const auto& [values, quantization, is_constant] : inputs) {
     const std::string name = text("input", ids.size());
     ids.push_back(is_constant ? builder.constant(name, values, quantization)
                               : builder.input(name, values.type, values.shape, quantization));
     if (!is_constant) fed.push_back(values);
   }
-  const std::vector<TensorId> results = builder.add_multiple(op, ids, std::move(outputs));
+  return ids;
+}
+
+/// Builds a model of one node, and runs it.
+template <Operator Op>
+std::vector<Array> run_node(const Op& op, const std::vector<Input>& inputs, std::vector<Tensor> outputs = {Tensor{}},
+                            const InterpreterOptions& options = {}) {
+  GraphBuilder builder;
+  std::vector<Array> fed;
+  const std::vector<TensorId> results = builder.add_multiple(op, add_inputs(builder, inputs, fed), std::move(outputs));
   return Interpreter{builder.finish_model(results), options}.run(fed);
 }
 

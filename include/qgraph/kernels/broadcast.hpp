@@ -16,6 +16,12 @@ class Broadcast {
   /// A position in each input.
   using Offsets = std::array<std::int64_t, N>;
 
+  /// One loop of the walk.
+  struct Axis {
+    std::int64_t size = 1;
+    Offsets strides{};  ///< 0 where an input repeats.
+  };
+
   /// Each of `inputs` must broadcast to `output`.
   Broadcast(const std::array<Shape, N>& inputs, const Shape& output) : size_{output.elements()} {
     Offsets dense;
@@ -39,71 +45,28 @@ class Broadcast {
     }
   }
 
-  /// The elements in a row.
-  [[nodiscard]] std::int64_t row_size() const { return axes_[0].size; }
+  /// Axis 0 runs along a row, where all strides are 0 or 1, and axis 1 down the rows of a plane.
+  [[nodiscard]] const Axis& axis(std::size_t index) const { return axes_[index]; }
 
-  /// How far each input moves for one element of a row: 1, or 0 where it repeats.
-  [[nodiscard]] const Offsets& row_strides() const { return axes_[0].strides; }
-
-  /// How many rows follow each other in which `input` stays the same, while all other inputs move on like the output.
-  [[nodiscard]] std::int64_t repeated_rows(std::size_t input) const {
-    for (std::size_t at = 0; at < N; ++at) {
-      if (axes_[0].strides[at] != 1 || axes_[1].strides[at] != (at == input ? 0 : row_size())) return 1;
+  /// Where a plane starts in each input or, with `first_axis` 1, a row.
+  [[nodiscard]] Offsets plane_offsets(std::int64_t plane, std::size_t first_axis = 2) const {
+    Offsets offsets{};
+    for (std::size_t index = first_axis; index < rank_; plane /= axes_[index++].size) {
+      for (std::size_t at = 0; at < N; ++at) offsets[at] += plane % axes_[index].size * axes_[index].strides[at];
     }
-    return axes_[1].size;
+    return offsets;
   }
 
-  /// Calls `action(inputs, output)` with the offsets at which each row starts or, with `first_axis` 2, each group of
-  /// repeated_rows().
+  /// Calls `action(inputs, output)` with the offsets at which each row starts.
   template <class Action>
-  void for_each_row(const Action& action, std::size_t first_axis = 1) const {
-    std::array<std::int64_t, max_rank> index{};
-    Offsets offsets{};
-    for (std::int64_t done = 0; done < size_; done += row_size() * (first_axis == 2 ? axes_[1].size : 1)) {
-      action(offsets, done);
-      for (std::size_t axis = first_axis; axis < rank_; ++axis) {
-        const bool wraps = ++index[axis] == axes_[axis].size;
-        const std::int64_t steps = wraps ? 1 - axes_[axis].size : 1;
-        for (std::size_t at = 0; at < N; ++at) offsets[at] += steps * axes_[axis].strides[at];
-        if (!wraps) break;
-        index[axis] = 0;
-      }
-    }
+  void for_each_row(const Action& action) const {
+    for (std::int64_t row = 0; row * axes_[0].size < size_; ++row) action(plane_offsets(row, 1), row * axes_[0].size);
   }
 
  private:
-  struct Axis {
-    std::int64_t size = 1;
-    Offsets strides{};
-  };
-
   std::array<Axis, max_rank> axes_{};  // Innermost first.
   std::size_t rank_ = 0;
   std::int64_t size_;
 };
-
-/// Calls `action(left row, right row, output offset, count)` to cover the output. Where one input repeats a short row,
-/// as a bias does, that is first repeated in a buffer, so that the rows are long enough for vectors.
-template <class T, class Action>
-void for_each_long_row(const Broadcast<2>& walk, const T* left, const T* right, const Action& action) {
-  constexpr std::int64_t longest = 768;
-  const std::int64_t row = walk.row_size();
-  const bool left_repeats = walk.repeated_rows(0) > 1;
-  const std::int64_t rows = row * 4 <= longest ? walk.repeated_rows(left_repeats ? 0 : 1) : 1;
-  const bool joins = rows >= 16;
-  const std::int64_t total = joins ? rows * row : row;
-  const std::int64_t length = joins ? std::min(longest / row, rows / 4) * row : row;
-  T buffer[longest + 64];  // NOLINT(modernize-avoid-c-arrays): with a vector to spare, and not cleared on each call
-  walk.for_each_row(
-      [&](const Broadcast<2>::Offsets& from, std::int64_t done) {
-        const T* repeated = left_repeats ? left + from[0] : right + from[1];
-        for (std::int64_t at = 0; joins && at < length; at += row) std::copy_n(repeated, row, buffer + at);
-        for (std::int64_t at = 0; at < total; at += length) {
-          action(joins && left_repeats ? buffer : left + from[0] + at,
-                 joins && !left_repeats ? buffer : right + from[1] + at, done + at, std::min(length, total - at));
-        }
-      },
-      joins ? 2 : 1);
-}
 
 }  // namespace qgraph

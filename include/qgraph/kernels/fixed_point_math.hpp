@@ -44,6 +44,19 @@ constexpr T shift_left(std::int32_t value, int bits) {
   return saturate<T>(value * (std::int64_t{1} << std::min(bits, 31)));
 }
 
+/// `1/3` in Q0.
+inline constexpr std::int32_t third = 715827883;
+
+/// `exp(-1/8)` in Q0.
+inline constexpr std::int32_t exp_of_minus_eighth = 1895147668;
+
+/// `exp(-1/4)`, `exp(-1/2)` and so on up to `exp(-16)`, in Q0.
+inline constexpr std::array<std::int32_t, 7> exps_of_quarters{1672461947, 1302514674, 790015084, 290630308,
+                                                              39332535,   720401,     242};
+
+/// `48/17` and `-32/17` in Q2: the line from which Newton's method finds a reciprocal.
+inline constexpr std::array<std::int32_t, 2> newton_start{1515870810, -1010580540};
+
 /// `exp(value)` in Q0, for `value <= 0` with at most 7 integer bits.
 template <Raw T>
 constexpr T exp_of_negative(T value, int integer_bits) {
@@ -54,16 +67,15 @@ constexpr T exp_of_negative(T value, int integer_bits) {
   if (quarters >= 128) return 0;
 
   // Four terms of the series around -1/8 cover the last quarter.
-  constexpr T exp_of_minus_eighth = constant<T>(1895147668);
-  constexpr T third = constant<T>(715827883);
+  constexpr T centre = constant<T>(exp_of_minus_eighth);
   const auto x = static_cast<T>(shift_left<T>(fraction, integer_bits) + constant<T>(1 << 28));
   const T x2 = multiply<T>(x, x);
   const auto x3_and_x4 = static_cast<T>(rounding_shift_right(multiply<T>(x2, x2), 2) + multiply<T>(x2, x));
-  const auto series = static_cast<T>(x + rounding_shift_right(multiply<T>(x3_and_x4, third) + x2, 1));
-  T result = saturate<T>(std::int64_t{exp_of_minus_eighth} + multiply<T>(exp_of_minus_eighth, series));
+  const auto series = static_cast<T>(x + rounding_shift_right(multiply<T>(x3_and_x4, constant<T>(third)) + x2, 1));
+  T result = saturate<T>(std::int64_t{centre} + multiply<T>(centre, series));
 
-  // Each bit of the whole quarters is a factor: exp(-1/4), exp(-1/2), and so on up to exp(-16).
-  for (const std::int32_t factor : {1672461947, 1302514674, 790015084, 290630308, 39332535, 720401, 242}) {
+  // Each bit of the whole quarters is a factor.
+  for (const std::int32_t factor : exps_of_quarters) {
     if (quarters % 2 != 0) result = multiply<T>(result, constant<T>(factor));
     quarters /= 2;
   }
@@ -74,8 +86,7 @@ constexpr T exp_of_negative(T value, int integer_bits) {
 template <Raw T>
 constexpr T two_over_one_plus(T value) {
   const auto half = static_cast<T>((value + (std::int64_t{1} << digits<T>)) >> 1);
-  auto estimate =
-      static_cast<T>(constant<T>(1515870810) + multiply<T>(half, constant<T>(-1010580540)));  // 48/17, 32/17
+  auto estimate = static_cast<T>(constant<T>(newton_start[0]) + multiply<T>(half, constant<T>(newton_start[1])));
   for (int round = 0; round < 3; ++round) {
     const auto error = static_cast<T>(constant<T>(1 << 29) - multiply<T>(half, estimate));
     estimate = static_cast<T>(estimate + shift_left<T>(multiply<T>(estimate, error), 2));

@@ -10,24 +10,6 @@
 
 namespace qgraph {
 
-/// A function of an 8-bit value, as its 256 results.
-template <class In, class Out = In>
-struct ByteTable {
-  static_assert(sizeof(In) == 1, "a ByteTable is indexed by an 8-bit type");
-
-  std::array<Out, 256> results{};  ///< By the input's bits.
-
-  template <class Function>
-  static ByteTable of(const Function& function) {
-    ByteTable table;
-    for (std::size_t bits = 0; bits < table.results.size(); ++bits)
-      table.results[bits] = function(static_cast<In>(bits));
-    return table;
-  }
-
-  Out operator()(In value) const { return results[static_cast<std::uint8_t>(value)]; }
-};
-
 /// A function of an int16 value, as 512 straight pieces.
 struct InterpolatedTable {
   std::array<std::int16_t, 513> knots{};

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "arrays.hpp"
+#include "qgraph/runtime/thread_pool.hpp"
 
 using namespace qgraph;
 using namespace qgraph::test;
@@ -41,15 +42,20 @@ Region random_region(Random& random, const Shape& shape) {
 
 TEST_CASE("a strided copy moves the bytes that a walk over both regions does, and no others") {
   Random random{1};
+  const AnyExecutor threads{std::make_shared<ThreadPool>(3)};
   for (int round = 0; round < 600; ++round) {
-    const std::int64_t width = random.pick({1, 2, 4, 8, 16});
+    const std::int64_t width = round % 20 == 0 ? random.pick({1, 4}) : random.pick({1, 2, 4, 8, 16});
     Shape shape;
     for (int rank = random.between(0, 4), axis = 0; axis < rank; ++axis) {
       shape.push_back(random.between(1, rank > 2 ? 7 : 80));
     }
-    const Region from = random_region(random, shape);
+    if (round % 20 == 0) shape = {random.pick({2, 3, 40}), random.between(32, 90)};  // Planes of an image.
+    if (round % 40 == 0) shape = {shape[1], shape[0]};
+    if (round % 100 == 1) shape = {random.pick({1, 3}), random.between(200, 300), 150};  // Enough for threads.
+    const Region from = round % 20 == 0 ? Region{shape}.permuted({1, 0}) : random_region(random, shape);
     Shape padded;
-    for (int axis = 0; axis < from.rank(); ++axis) padded.push_back(from[axis].count + random.pick({0, 0, 2}));
+    for (int axis = 0; axis < from.rank(); ++axis)
+      padded.push_back(from[axis].count + (round % 20 == 0 ? 0 : random.pick({0, 0, 2})));
     Region to{padded};
     for (int axis = 0; axis < from.rank(); ++axis)
       to = to.slice(axis, (padded[axis] - from[axis].count) / 2, from[axis].count);
@@ -61,7 +67,8 @@ TEST_CASE("a strided copy moves the bytes that a walk over both regions does, an
     for (std::size_t at = 0; const std::int64_t offset : offsets(from)) {
       std::copy_n(source.data() + offset * width, width, expected.begin() + targets[at++] * width);
     }
-    StridedCopy{from, to, static_cast<std::size_t>(width)}(source.data(), actual.data());
+    StridedCopy{from, to, static_cast<std::size_t>(width), round % 3 == 0 ? Kernels::portable : best_kernels()}(
+        source.data(), actual.data(), threads);
     REQUIRE_MESSAGE(actual == expected, "round ", round);
   }
 }

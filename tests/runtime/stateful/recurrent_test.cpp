@@ -5,7 +5,10 @@
 #include <map>
 #include <vector>
 
+#include "qgraph/kernels/reference/integer_lstm.hpp"
+#include "qgraph/kernels/simd/gates.hpp"
 #include "support/models.hpp"
+#include "support/paths.hpp"
 
 using namespace qgraph;
 using namespace qgraph::test;
@@ -116,6 +119,57 @@ const auto float_lstm = [](int first = 1, int states = 18) {
   return lstm_parts<float, float, float, float>(1, first, states);
 };
 
+template <class T>
+Tensor random_tensor(Random& random, const Shape& shape, float scale = 1) {
+  return fixed_tensor<T>(shape, values_of<T>(random.array<T>(shape)),
+                         std::is_integral_v<T> ? affine(scale) : Quantization{});
+}
+
+// Two runs, so that the state counts too.
+void check_recurrent_paths(const Model& model, const Array& input, const TargetRules& target = target::LiteRt::rules) {
+  const auto second_run = [&](InterpreterOptions options) {
+    options.target = target;
+    Interpreter interpreter{model, options};
+    CHECK((interpreter.profile().back().kernel == "reference") == (options.kernels == Kernels::reference));
+    interpreter.run(std::vector{input});
+    return interpreter.run(std::vector{input})[0];
+  };
+  const Array expected = second_run({.kernels = Kernels::reference});
+  for (const InterpreterOptions& path : fast_paths())
+    CHECK_MESSAGE(agree(expected, second_run(path)), to_string(path.kernels));
+}
+
+// With or without an input gate, peepholes, a projection and normalization, by the bits of `variant`.
+template <class T, class Weight>
+void check_random_lstm(unsigned variant, const TargetRules& target = target::LiteRt::rules) {
+  constexpr bool is_integer = std::is_integral_v<T>;
+  using Wide = std::conditional_t<is_integer, std::int16_t, float>;
+  using Bias = std::conditional_t<is_integer, std::int32_t, float>;
+  CAPTURE(variant);
+  Random random{variant};
+  const int inputs = random.pick({1, 7, 33});
+  const int cells = random.pick({3, 16, 37});
+  const int outputs = (variant & 4U) != 0 ? random.between(1, cells) : cells;
+  const Quantization steps = is_integer ? affine(1.F / 128, random.between(-9, 9)) : Quantization{};
+  const float scale = random.pick({0.002F, 0.05F});
+  Parts parts{{18, state<T>({2, outputs}, steps)}, {19, state<Wide>({2, cells}, affine(0x1p-11F))}};
+  for (int gate = (variant & 1U) != 0 ? 1 : 0; gate < 4; ++gate) {
+    parts[1 + gate] = random_tensor<Weight>(random, {cells, inputs}, scale);
+    parts[5 + gate] = random_tensor<Weight>(random, {cells, outputs}, scale);
+    parts[12 + gate] = random_tensor<Bias>(random, {cells});
+    if ((variant & 2U) != 0 && gate != 2)
+      parts[9 + std::min(gate, 2)] =
+          random_tensor<std::conditional_t<is_integer, Wide, Weight>>(random, {cells}, 3e-5F);
+    if ((variant & 8U) != 0) parts[20 + gate] = random_tensor<Wide>(random, {cells}, 3e-5F);
+  }
+  if ((variant & 4U) != 0) parts[16] = random_tensor<Weight>(random, {outputs, cells}, 0.002F);
+  UnidirectionalSequenceLstm op;
+  op.cell_clip = random.pick({0.F, 0.7F});
+  op.asymmetric_quantize_inputs = variant % 3 == 0;
+  const Array input = random.array<T>({2, 3, inputs});
+  check_recurrent_paths(model_of(op, input, parts, steps), input, target);
+}
+
 }  // namespace
 
 TEST_CASE("an RNN keeps its state between runs until it is reset") {
@@ -197,4 +251,82 @@ TEST_CASE("an SVDF weighs the features of its last runs") {
   }
   op.rank = 0;
   CHECK_ERROR(run_once(op, Array::of<float>({1, 1}, {0}), reals), "rank of 0");
+}
+
+TEST_CASE("LSTMs are the same on every path") {
+  for (unsigned variant = 0; variant < 32; ++variant) {
+    check_random_lstm<float, float>(variant);
+    check_random_lstm<std::int8_t, std::int8_t>(variant);
+    if (variant % 16 == 0) check_random_lstm<std::int8_t, std::int8_t>(variant, target::Micro::rules);
+  }
+}
+
+TEST_CASE("RNNs and SVDFs are the same on every path") {
+  for (unsigned seed = 0; seed < 12; ++seed) {
+    CAPTURE(seed);
+    Random random{seed};
+    const int inputs = random.pick({1, 7, 33});
+    const int units = random.pick({3, 16, 70});
+    const int memory = random.pick({1, 8, 21});
+    const Array reals = random.array<float>({2, inputs});
+    const auto weights = [&](const Shape& shape) {
+      return seed % 2 == 0 ? random_tensor<float>(random, shape) : random_tensor<std::int8_t>(random, shape, 0.004F);
+    };
+    const Parts plain{{1, weights({units, inputs})},
+                      {2, weights({units, units})},
+                      {3, random_tensor<float>(random, {units})},
+                      {4, state({2, units})}};
+    Rnn rnn;
+    rnn.activation = seed % 4 == 0 ? Activation::tanh : Activation::relu;
+    rnn.asymmetric_quantize_inputs = seed % 3 == 0;
+    check_recurrent_paths(model_of(rnn, reals, plain), reals);
+
+    Svdf svdf;
+    svdf.rank = random.between(1, 2);
+    const int filters = units * svdf.rank;
+    const Parts floats{{1, weights({filters, inputs})},
+                       {2, weights({filters, memory})},
+                       {3, random_tensor<float>(random, {units})},
+                       {4, state({2, filters * memory})}};
+    check_recurrent_paths(model_of(svdf, reals, floats), reals);
+    svdf.activation = Activation::relu;
+    const Array bytes = random.array<std::int8_t>({2, inputs});
+    const Parts integers{{1, random_tensor<std::int8_t>(random, {filters, inputs}, 0.004F)},
+                         {2, random_tensor<std::int16_t>(random, {filters, memory}, 1e-5F)},
+                         {3, random_tensor<std::int32_t>(random, {units})},
+                         {4, state<std::int16_t>({2, filters * memory}, affine(1e-4F))}};
+    check_recurrent_paths(model_of(svdf, bytes, integers, affine(0.01F, 5)), bytes);
+  }
+}
+
+TEST_CASE("the vector gates of an integer LSTM equal the plain ones for every int16 value") {
+  constexpr int count = 1 << 16;
+  std::vector<std::int16_t> all(count + 32);
+  for (int at = 0; std::int16_t & value : all) value = static_cast<std::int16_t>(at++);
+  std::vector<std::int16_t> open(all.size(), 32767);
+  for (int exponent = -15; exponent <= -9; ++exponent) {
+    // This multiplier wraps, and leaves the low byte of a product, where a slip would show.
+    const reference::IntegerLstmCell<std::int8_t> cell{
+        .cells = count, .cell_exponent = exponent, .to_hidden = {128, 24}};
+    std::vector<std::int16_t> state = all;
+    std::vector<std::int16_t> hidden(all.size());
+    cell.emit(open.data(), state.data(), hidden.data());
+    cell.update(exponent % 2 == 0 ? open.data() : nullptr, all.data(), all.data(), state.data());
+    for (const InterpreterOptions& path : fast_paths()) {
+      std::vector<std::int16_t> fast_state = all;
+      std::vector<std::int16_t> fast_hidden(all.size());
+      const simd::GateJob<std::int16_t> job{
+          count,
+          {exponent % 2 == 0 ? open.data() : nullptr, all.data(), all.data(), open.data()},
+          fast_state.data(),
+          fast_hidden.data(),
+          {},
+          exponent,
+          cell.to_hidden};
+      simd::gate_routines(path.kernels).emit_words(job);
+      simd::gate_routines(path.kernels).update_words(job);
+      CHECK(fast_state == state);
+      CHECK(fast_hidden == hidden);
+    }
+  }
 }

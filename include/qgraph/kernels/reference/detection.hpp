@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <iterator>
 #include <numeric>
 
 #include "qgraph/kernels/reference/boxes.hpp"
@@ -32,13 +33,16 @@ struct DetectionPicker {
   int score_stride = 1;  ///< From one box's scores to the next.
   float score_threshold = 0;
   float overlap_threshold = 1;
-  Candidate* candidates = nullptr;  ///< Room for `box_count`.
-  int* labels = nullptr;            ///< Room for `classes`.
+  Candidate* candidates = nullptr;     ///< Room for `box_count`.
+  int* labels = nullptr;               ///< Room for `classes`.
+  const float* best_scores = nullptr;  ///< Of each box, if they are known.
 
   /// Suppresses boxes by their best class. Each of at most `most` boxes gets `per_box` results, one for each of its
   /// best classes. @return How many boxes it picked.
   int pick_by_best_class(int most, int per_box, Candidate* results) const {
-    const int count = suppress(most, [&](int box) { return Candidate{best_score(box), box}; });
+    const int count = suppress(most, [&](int box) {
+      return Candidate{best_scores != nullptr ? best_scores[box] : best_score(box), box};
+    });
     const int ranked = std::min(per_box, classes);
     for (int at = 0; at < count; ++at, results += per_box) {
       const float* row = scores_of(candidates[at].box);
@@ -72,14 +76,7 @@ struct DetectionPicker {
 
   [[nodiscard]] float best_score(int box) const {
     const float* row = scores_of(box);
-    std::array best{row[0], row[0], row[0], row[0]};  // Four at a time fill a vector.
-    int left = classes;
-    for (; left >= 4; left -= 4, row += 4) {
-      for (std::size_t at = 0; at < 4; ++at) best[at] = row[at] > best[at] ? row[at] : best[at];
-    }
-    float score = std::max({best[0], best[1], best[2], best[3]});
-    for (; left > 0; --left) score = std::max(score, *row++);
-    return score;
+    return *std::max_element(row, row + classes);
   }
 
   // Leaves the best boxes that overlap no better one at the front of `candidates`, and returns their number.
@@ -89,9 +86,13 @@ struct DetectionPicker {
     for (int box = 0; box < box_count; ++box) {
       if (const Candidate rated = rate(box); rated.score >= score_threshold) *end++ = rated;
     }
-    std::sort(candidates, end, precedes);
+    // A heap, since few are ever looked at. It lies backwards, so that those taken from it gather at the front.
+    const auto follows = [](const Candidate& a, const Candidate& b) { return precedes(b, a); };
+    const std::reverse_iterator heap{end};
+    std::make_heap(heap, std::reverse_iterator{candidates}, follows);
     int taken = 0;
-    for (const Candidate* next = candidates; next != end && taken < most; ++next) {
+    for (Candidate* next = candidates; next != end && taken < most; ++next) {
+      std::pop_heap(heap, std::reverse_iterator{next}, follows);
       const auto hides = [&](const Candidate& kept) {
         return boxes[kept.box].overlap(boxes[next->box]) > overlap_threshold;
       };

@@ -1,60 +1,59 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <type_traits>
 
 #include "qgraph/core/view.hpp"
-#include "qgraph/kernels/broadcast.hpp"
+#include "qgraph/kernels/map.hpp"
 
 namespace qgraph::reference {
 
-/// `output[i] = function(input[i])`.
-template <class In, class Out, class Function>
-void unary(const Function& function, const In* input, std::int64_t count, Out* output) {
-  for (std::int64_t at = 0; at < count; ++at) output[at] = function(input[at]);
+/// How elements of type `T` are read. Booleans are bytes, because a file or a caller may hold other ones than 0 and 1.
+template <class T>
+using Stored = std::conditional_t<std::same_as<T, bool>, std::uint8_t, T>;
+
+/// The MapRoutine of `output = function(inputs...)`, whose constants are the function.
+template <class Function, class First, class Second = void, class Third = void>
+void map(const MapJob& shared) {
+  const MapJob job = shared;  // Copies, which no store can alias.
+  const std::conditional_t<sizeof(Function) <= 128, Function, const Function&> function =
+      *static_cast<const Function*>(job.constants);
+  const auto element = [&](std::int64_t at) {
+    if constexpr (std::is_void_v<Second>) {
+      return function(job.in<Stored<First>>(0)[at]);
+    } else if constexpr (std::is_void_v<Third>) {
+      return function(job.in<Stored<First>>(0)[at], job.in<Stored<Second>>(1)[at]);
+    } else {
+      return function(job.in<Stored<First>>(0)[at], job.in<Stored<Second>>(1)[at], job.in<Stored<Third>>(2)[at]);
+    }
+  };
+  auto* output = reinterpret_cast<decltype(element(0))*>(job.output);
+  for (std::int64_t at = 0; at < job.count; ++at) output[at] = element(at);
 }
 
-/// Like unary(), with one of `functions` for each slice along `axis`. A single function serves the whole input.
-template <class In, class Out, class Function>
-void unary_per_channel(std::span<const Function> functions, int axis, View<const In> input, Out* output) {
+/// `output[i] = function(affine, input[i])`, with one of `affines` for each slice along `axis`, or one for all.
+template <class Parameters, class In, class Out, class Function>
+void unary_per_channel(const Function& function, std::span<const Parameters> affines, int axis, View<const In> input,
+                       Out* output) {
   const std::int64_t size = input.size();
-  const std::int64_t run = functions.size() == 1 ? size : input.shape().elements(axis + 1);
+  const std::int64_t run = affines.size() == 1 ? size : input.shape().elements(axis + 1);
   for (std::int64_t done = 0; done < size;) {
-    for (const Function function : functions) {
-      unary(function, input.data() + done, run, output + done);
-      done += run;
+    for (const Parameters affine : affines) {
+      for (const std::int64_t end = done + run; done < end; ++done) output[done] = function(affine, input[done]);
     }
   }
 }
 
-/// `output = function(left, right)`, with broadcasting. `function` is a copy, so that no store can alias it.
-template <class In, class Out, class Function>
-void binary(const Broadcast<2>& walk, Function function, const In* left, const In* right, Out* output) {
-  const bool left_repeats = walk.row_strides()[0] == 0;
-  const bool right_repeats = walk.row_strides()[1] == 0;
-  for_each_long_row(walk, left, right, [&](const In* a, const In* b, std::int64_t done, std::int64_t count) {
-    Out* row = output + done;
-    if (left_repeats) {
-      unary([&function, first = *a](In second) { return function(first, second); }, b, count, row);
-    } else if (right_repeats) {
-      unary([&function, second = *b](In first) { return function(first, second); }, a, count, row);
-    } else {
-      for (std::int64_t at = 0; at < count; ++at) row[at] = function(a[at], b[at]);
-    }
-  });
-}
-
-/// `output = function(first, second, third)`, with broadcasting.
-template <class First, class Second, class Third, class Out, class Function>
-void ternary(const Broadcast<3>& walk, Function function, const First* first, const Second* second, const Third* third,
-             Out* output) {
-  const std::int64_t count = walk.row_size();
-  const Broadcast<3>::Offsets step = walk.row_strides();
-  walk.for_each_row([&](const Broadcast<3>::Offsets& from, std::int64_t done) {
-    for (std::int64_t at = 0; at < count; ++at) {
-      output[done + at] =
-          function(first[from[0] + at * step[0]], second[from[1] + at * step[1]], third[from[2] + at * step[2]]);
+/// `output[i] = function(positions)`, with the positions of the inputs' elements that broadcast to `i`.
+template <std::size_t N, class Out, class Function>
+void broadcast_positions(const Broadcast<N>& walk, const Function& function, Out* output) {
+  walk.for_each_row([&](typename Broadcast<N>::Offsets from, std::int64_t done) {
+    for (std::int64_t at = 0; at < walk.axis(0).size; ++at) {
+      output[done + at] = function(from);
+      for (std::size_t input = 0; input < N; ++input) from[input] += walk.axis(0).strides[input];
     }
   });
 }

@@ -13,18 +13,26 @@
 
 namespace qgraph::reference {
 
+/// `std::memcpy`, without a call for up to twice `Part` bytes. It then takes two parts, which may overlap.
+template <std::size_t Part = 64>
+[[gnu::always_inline]] inline void copy_piece(const std::byte* from, std::size_t bytes, std::byte* to) {
+  if (Part == 64 && bytes > 2 * Part) {
+    std::memcpy(to, from, bytes);
+  } else if (bytes > Part) {
+    std::memcpy(to, from, Part);
+    std::memcpy(to + bytes - Part, from + bytes - Part, Part);
+  } else if constexpr (Part > 1) {
+    copy_piece<Part / 2>(from, bytes, to);
+  } else if (bytes == 1) {
+    *to = *from;
+  }
+}
+
 /// Copies `count` pieces of `bytes` each to adjacent places, from the places `piece_of(0)`, `piece_of(1)`, ...
 template <class PieceOf>
 void gather_pieces(std::int64_t count, std::size_t bytes, const std::byte* from, std::byte* to, PieceOf piece_of) {
-  const auto copy = [&](auto size) {
-    for (std::int64_t at = 0; at < count; ++at, to += size) {
-      std::memcpy(to, from + static_cast<std::size_t>(piece_of(at)) * size, size);
-    }
-  };
-  if (bytes == 1) return copy(std::integral_constant<std::size_t, 1>{});
-  if (bytes == 2) return copy(std::integral_constant<std::size_t, 2>{});
-  if (bytes == 4) return copy(std::integral_constant<std::size_t, 4>{});
-  copy(bytes);
+  for (std::int64_t at = 0; at < count; ++at, to += bytes)
+    copy_piece(from + static_cast<std::size_t>(piece_of(at)) * bytes, bytes, to);
 }
 
 /// Gather reads an input of [batches, outer, length, piece] and indices of [batches, picks].

@@ -58,27 +58,48 @@ struct IntegerLstmCell {
   void step(const T* input, T* output_state, std::int16_t* cell_state, T* output) const {
     const auto sums = [&](LstmGate gate) {
       std::int16_t* values = scratch + std::int64_t{gate} * cells;
-      sum_gate(gates[gate], input, output_state, cell_state, values);
+      sum_gate(gates[gate], input, output_state, values);
+      finish_gate(gates[gate], cell_state, values);
       return values;
     };
     const std::int16_t* admit = gates[input_gate].from_input.weights ? sums(input_gate) : nullptr;
     const std::int16_t* forget = sums(forget_gate);
-    const std::int16_t* candidate = sums(cell_gate);
-    for (int at = 0; at < cells; ++at) {
-      const std::int32_t kept = logistic(forget[at]);
-      const std::int32_t admitted = admit != nullptr ? logistic(admit[at]) : 32767 - kept;
-      cell_state[at] = next_cell(kept * cell_state[at], admitted * tanh(candidate[at], gate_exponent));
-    }
+    update(admit, forget, sums(cell_gate), cell_state);
     std::int16_t* hidden = sums(output_gate);
-    for (int at = 0; at < cells; ++at) {
-      const std::int32_t product = logistic(hidden[at]) * tanh(cell_state[at], cell_exponent);
-      hidden[at] = std::int16_t{saturate<T>(std::int64_t{to_hidden.apply(product)} + hidden_zero)};
-    }
+    emit(hidden, cell_state, hidden);
     for (int at = 0; at < outputs; ++at) {
       output_state[at] = output[at] =
           projection.weights
               ? projection_clamp(row(projection, at, hidden, cells, hidden_zero, projection_bias) + output_zero)
               : static_cast<T>(hidden[at]);
+    }
+  }
+
+  /// Adds the peephole to the sums of a gate, and normalizes them, where the gate has these.
+  void finish_gate(const Gate& gate, const std::int16_t* cell_state, std::int16_t* sums) const {
+    // LiteRT stops after as many peepholes as there are outputs, also where a projection makes those fewer.
+    for (int at = 0; gate.from_cell.weights && at < std::min(cells, outputs); ++at) {
+      const std::int64_t peephole = gate.from_cell.multiplier.apply(gate.from_cell.weights[at] * cell_state[at]);
+      sums[at] = saturate<std::int16_t>(sums[at] + peephole);
+    }
+    if (gate.norm.weights) normalize(gate, sums);
+  }
+
+  /// The next cell state, from the sums of three gates. `admit` may be null.
+  void update(const std::int16_t* admit, const std::int16_t* forget, const std::int16_t* candidate,
+              std::int16_t* cell_state) const {
+    for (int at = 0; at < cells; ++at) {
+      const std::int32_t kept = logistic(forget[at]);
+      const std::int32_t admitted = admit != nullptr ? logistic(admit[at]) : 32767 - kept;
+      cell_state[at] = next_cell(kept * cell_state[at], admitted * tanh(candidate[at], gate_exponent));
+    }
+  }
+
+  /// The hidden values, from the sums of the output gate.
+  void emit(const std::int16_t* sums, const std::int16_t* cell_state, std::int16_t* hidden) const {
+    for (int at = 0; at < cells; ++at) {
+      const std::int32_t product = logistic(sums[at]) * tanh(cell_state[at], cell_exponent);
+      hidden[at] = std::int16_t{saturate<T>(std::int64_t{to_hidden.apply(product)} + hidden_zero)};
     }
   }
 
@@ -109,19 +130,13 @@ struct IntegerLstmCell {
     return cell_clamp(rounding_shift_right(kept, 15) + rounding_shift_right(admitted, 30 + cell_exponent));
   }
 
-  void sum_gate(const Gate& gate, const T* input, const T* output_state, const std::int16_t* cell_state,
-                std::int16_t* sums) const {
+  void sum_gate(const Gate& gate, const T* input, const T* output_state, std::int16_t* sums) const {
     const Indirect<Bias> bias = gate.norm.weights ? Indirect<Bias>{} : gate.bias;
     for (int at = 0; at < cells; ++at) {
       const std::int16_t direct = saturate<std::int16_t>(row(gate.from_input, at, input, inputs, input_zero, bias));
       const std::int64_t recurrent = row(gate.from_output, at, output_state, outputs, output_zero);
       sums[at] = saturate<std::int16_t>(direct + (composed ? saturate<std::int16_t>(recurrent) : recurrent));
-      // LiteRT stops after as many peepholes as there are outputs, also where a projection makes those fewer.
-      if (!gate.from_cell.weights || at >= outputs) continue;
-      const std::int64_t peephole = gate.from_cell.multiplier.apply(gate.from_cell.weights[at] * cell_state[at]);
-      sums[at] = saturate<std::int16_t>(sums[at] + peephole);
     }
-    if (gate.norm.weights) normalize(gate, sums);
   }
 
   // The mean and the normalized values carry 10 more fraction bits than the sums.

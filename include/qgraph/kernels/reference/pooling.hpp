@@ -1,12 +1,10 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstdint>
 
 #include "qgraph/kernels/folds.hpp"
-#include "qgraph/kernels/loops.hpp"
 #include "qgraph/kernels/pooling_parameters.hpp"
 
 namespace qgraph::reference {
@@ -23,21 +21,26 @@ void fold_windows(const Window& window, std::int64_t channels, Fold fold, Finish
         const int left = std::max(window.x.source(x, 0), 0);
         const std::int64_t width = std::min(window.x.source(x, window.x.taps), window.x.input) - left;
         const T* corner = input + (batch * window.y.input + top) * row_length + left * channels;
-        for_each_block(channels, [&]<std::size_t Lanes>(std::int64_t first) {
-          std::array<decltype(fold.start), Lanes> totals{};
-          totals.fill(fold.start);
+        for (std::int64_t channel = 0; channel < channels; ++channel) {
+          auto total = fold.start;
           for (std::int64_t row = 0; row < height; ++row) {
-            for (std::int64_t column = 0; column < width; ++column) {
-              const T* tap = corner + row * row_length + column * channels + first;
-              for (std::size_t lane = 0; lane < Lanes; ++lane) totals[lane] = fold(totals[lane], tap[lane]);
-            }
+            for (std::int64_t column = 0; column < width; ++column)
+              total = fold(total, corner[row * row_length + column * channels + channel]);
           }
-          std::array<T, Lanes> results{};
-          for (std::size_t lane = 0; lane < Lanes; ++lane) results[lane] = finish(totals[lane], height * width);
-          std::copy(results.begin(), results.end(), output + first);
-        });
+          output[channel] = finish(total, height * width);
+        }
       }
     }
+  }
+}
+
+/// The mean of `taps` elements, from their sum.
+template <class T, class Total>
+T average(Total total, std::int64_t taps, Clamp<T> clamp) {
+  if constexpr (QuantizedElement<T>) {
+    return clamp(fold::rounded_quotient(total, taps));
+  } else {
+    return clamp(total / static_cast<float>(taps));
   }
 }
 
@@ -62,11 +65,10 @@ void pool(const PoolingParameters<T>& parameters, const T* input, T* output) {
   run([clamp](auto total, [[maybe_unused]] std::int64_t taps) {
     if constexpr (Kind == PoolKind::max) {
       return clamp(total);
-    } else if constexpr (QuantizedElement<T>) {
-      return clamp(fold::rounded_quotient(total, taps));
+    } else if constexpr (Kind == PoolKind::l2) {
+      return clamp(std::sqrt(total / static_cast<float>(taps)));
     } else {
-      const float mean = total / static_cast<float>(taps);
-      return clamp(Kind == PoolKind::l2 ? std::sqrt(mean) : mean);
+      return average(total, taps, clamp);
     }
   });
 }

@@ -94,7 +94,10 @@ struct LstmCell {
   void step(const float* input, float* output_state, float* cell_state, float* output) const {
     const auto sums = [&](LstmGate gate) {
       float* values = scratch + std::int64_t{gate} * cells;
-      sum_gate(gates[gate], input, output_state, cell_state, values);
+      start_sums(gates[gate].norm ? nullptr : gates[gate].bias.get(), cells, values);
+      product.add(gates[gate].from_input, input, values);
+      product.add(gates[gate].from_output, output_state, values);
+      finish_gate(gates[gate], cell_state, values);
       return values;
     };
     const float* admit = gates[input_gate].from_input ? sums(input_gate) : nullptr;
@@ -116,13 +119,9 @@ struct LstmCell {
     }
   }
 
- private:
-  void sum_gate(const Gate& gate, const float* input, const float* output_state, const float* cell_state,
-                float* sums) const {
-    start_sums(gate.norm ? nullptr : gate.bias.get(), cells, sums);
-    product.add(gate.from_input, input, sums);
-    product.add(gate.from_output, output_state, sums);
-    product.add(gate.from_cell, cell_state, sums);
+  /// Adds the peephole to the products of a gate, and normalizes them, where the gate has these.
+  void finish_gate(const Gate& gate, const float* cell_state, float* sums) const {
+    if (gate.from_cell) product.add(gate.from_cell, cell_state, sums);
     if (!gate.norm) return;
     float mean = 0;
     float squares = 0;

@@ -15,30 +15,16 @@ namespace qgraph::reference {
 template <class T, class Fold, class Finish>
 void reduce(const ReductionShape& shape, Fold fold, Finish finish, const T* input, T* output) {
   const std::int64_t runs = shape.run.count > 0 ? shape.runs.rounds() : 0;
-  const auto fold_lanes = [&]<std::size_t Lanes>(const T* first, auto lane_step) {
-    std::array<decltype(fold.start), Lanes> totals{};
-    totals.fill(fold.start);
-    for (std::int64_t run = 0; run < runs; ++run) {
-      const T* values = first + shape.runs.at(run).from;
-      for (std::int64_t at = 0; at < shape.run.count; ++at) {
-        const T* lanes = values + at * shape.run.from;
-        for (std::size_t lane = 0; lane < Lanes; ++lane) totals[lane] = fold(totals[lane], lanes[lane * lane_step]);
-      }
-    }
-    output = std::transform(totals.begin(), totals.end(), output, finish);
-  };
-  const auto step = static_cast<std::size_t>(shape.lanes.from);
   for (std::int64_t round = 0, rounds = shape.outer.rounds(); round < rounds; ++round) {
-    const T* lanes = input + shape.outer.at(round).from;
-    std::int64_t lane = 0;
-    for (; step == 1 && lane + 16 <= shape.lanes.count; lane += 16) {
-      fold_lanes.template operator()<16>(lanes + lane, std::integral_constant<std::size_t, 1>{});
+    for (std::int64_t lane = 0; lane < shape.lanes.count; ++lane) {
+      const T* first = input + shape.outer.at(round).from + lane * shape.lanes.from;
+      auto total = fold.start;
+      for (std::int64_t run = 0; run < runs; ++run) {
+        const T* values = first + shape.runs.at(run).from;
+        for (std::int64_t at = 0; at < shape.run.count; ++at) total = fold(total, values[at * shape.run.from]);
+      }
+      *output++ = finish(total);
     }
-    // Even where lanes lie apart, four chains of additions at once hide each other's latency.
-    for (; lane + 4 <= shape.lanes.count; lane += 4) {
-      fold_lanes.template operator()<4>(lanes + lane * shape.lanes.from, step);
-    }
-    for (; lane < shape.lanes.count; ++lane) fold_lanes.template operator()<1>(lanes + lane * shape.lanes.from, step);
   }
 }
 

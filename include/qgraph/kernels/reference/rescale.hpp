@@ -27,6 +27,9 @@ class Rescaler {
     }
   }
 
+  /// For 8 bits: the 256 results, by the bits of the value.
+  [[nodiscard]] const T* table() const { return table_.data(); }
+
  private:
   [[nodiscard]] T compute(T value) const {
     return saturate<T>(round_to_int(static_cast<float>(value) * scale_ + bias_) + zero_);

@@ -1,32 +1,31 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <cstring>
 #include <span>
+#include <utility>
 
-#include "qgraph/kernels/loops.hpp"
 #include "qgraph/kernels/reference/indexing.hpp"
 #include "qgraph/kernels/resize_axis.hpp"
 
 namespace qgraph::reference {
 
 /// ResizeNearestNeighbor of NHWC images. `rows` and `columns` have the source of each row and column of the output.
+/// It makes the rows from `first` to `end`, counted through the batch.
 inline void resize_nearest(const Shape& shape, std::size_t element_bytes, std::span<const std::int32_t> rows,
-                           std::span<const std::int32_t> columns, const std::byte* input, std::byte* output) {
+                           std::span<const std::int32_t> columns, const std::byte* input, std::size_t first,
+                           std::size_t end, std::byte* output) {
   const std::size_t pixel_bytes = static_cast<std::size_t>(shape[3]) * element_bytes;
   const std::size_t row_bytes = columns.size() * pixel_bytes;
-  for (std::int64_t batch = 0; batch < shape[0]; ++batch) {
-    for (std::size_t y = 0; y < rows.size(); ++y, output += row_bytes) {
-      if (y > 0 && rows[y] == rows[y - 1]) {
-        std::memcpy(output, output - row_bytes, row_bytes);
-        continue;
-      }
-      gather_pieces(std::ssize(columns), pixel_bytes, input, output,
-                    [columns, first = (batch * shape[1] + rows[y]) * shape[2]](std::int64_t x) {
-                      return first + columns[static_cast<std::size_t>(x)];
-                    });
+  output += first * row_bytes;
+  for (std::int64_t before = -1; first < end; ++first, output += row_bytes) {
+    const std::int64_t source = static_cast<std::int64_t>(first / rows.size()) * shape[1] + rows[first % rows.size()];
+    if (std::exchange(before, source) == source) {
+      std::memcpy(output, output - row_bytes, row_bytes);
+      continue;
     }
+    gather_pieces(std::ssize(columns), pixel_bytes, input, output,
+                  [columns, start = source * shape[2]](std::int64_t x) { return start + columns.begin()[x]; });
   }
 }
 
@@ -59,11 +58,8 @@ struct FixedPointBlend {
 
   T operator()(T top_left, T top_right, T bottom_left, T bottom_right) const {
     constexpr int one = 1 << resize_fraction_bits;
-    // Shares of 16 bits let a compiler use the widening multiplications that every vector unit has.
-    const auto left = static_cast<std::int16_t>(one - x);
-    const auto right = static_cast<std::int16_t>(x);
-    const Sum top = top_left * left + top_right * right;
-    const Sum bottom = bottom_left * left + bottom_right * right;
+    const Sum top = top_left * (one - x) + top_right * x;
+    const Sum bottom = bottom_left * (one - x) + bottom_right * x;
     const Sum sum = top * one + (bottom - top) * y;
     return static_cast<T>((sum + one * one / 2 - (sum < 0 ? 1 : 0)) >> (2 * resize_fraction_bits));
   }
@@ -83,15 +79,8 @@ void resize_bilinear(const Shape& shape, std::span<const Tap> rows, std::span<co
         const Blend blend{row.fraction, column.fraction};
         const std::int64_t left = column.low * channels;
         const std::int64_t right = column.high * channels;
-        for_each_block(channels, [&]<std::size_t Lanes>(std::int64_t first) {
-          std::array<T, Lanes> results{};
-          for (std::size_t lane = 0; lane < Lanes; ++lane) {
-            const std::int64_t at = first + static_cast<std::int64_t>(lane);
-            results[lane] = blend(top[left + at], top[right + at], bottom[left + at], bottom[right + at]);
-          }
-          std::memcpy(output + first, results.data(), sizeof(results));
-        });
-        output += channels;
+        for (std::int64_t at = 0; at < channels; ++at)
+          *output++ = blend(top[left + at], top[right + at], bottom[left + at], bottom[right + at]);
       }
     }
   }

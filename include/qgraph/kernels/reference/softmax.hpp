@@ -13,6 +13,7 @@
 #include "qgraph/core/view.hpp"
 #include "qgraph/kernels/fixed_point_math.hpp"
 #include "qgraph/kernels/lookup_table.hpp"
+#include "qgraph/kernels/map.hpp"
 
 namespace qgraph::reference {
 
@@ -23,6 +24,13 @@ void for_each_row(const Function& function, View<const In> input, Out* output) {
   for (std::int64_t done = 0, size = input.size(); done < size; done += depth) {
     function(std::span<const In>{input.data() + done, static_cast<std::size_t>(depth)}, output + done);
   }
+}
+
+/// The MapRoutine whose constants are a function of a row, and whose job is one row.
+template <class Function, class In, class Out>
+void map_row(const MapJob& job) {
+  (*static_cast<const Function*>(job.constants))(std::span{job.in<In>(0), static_cast<std::size_t>(job.count)},
+                                                 reinterpret_cast<Out*>(job.output));
 }
 
 /// The largest value of a row.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <complex>
 #include <concepts>
@@ -49,7 +50,32 @@ template <class T> auto formula(const Atan2& /*op*/) { return [](T y, T x) { ret
 template <class T> auto formula(const LogicalAnd& /*op*/) { return std::logical_and<T>{}; }
 template <class T> auto formula(const LogicalOr& /*op*/) { return std::logical_or<T>{}; }
 template <class T> auto formula(const BitwiseXor& /*op*/) { return std::bit_xor<T>{}; }
+
+// The vector form of those for floats.
+using simd::Formula;
+inline Step fast_activated(const ArithmeticOperator& op, const Preparation& node, Formula which) { return formula_step(node, which, {activation_clamp<float>(op.activation)}); }
+inline Step fast(const Add& op, const Preparation& node) { return fast_activated(op, node, Formula::add); }
+inline Step fast(const Sub& op, const Preparation& node) { return fast_activated(op, node, Formula::subtract); }
+inline Step fast(const Mul& op, const Preparation& node) { return fast_activated(op, node, Formula::multiply); }
+inline Step fast(const Div& op, const Preparation& node) { return fast_activated(op, node, Formula::divide); }
+inline Step fast(const Maximum& /*op*/, const Preparation& node) { return formula_step(node, Formula::maximum); }
+inline Step fast(const Minimum& /*op*/, const Preparation& node) { return formula_step(node, Formula::minimum); }
+inline Step fast(const PRelu& /*op*/, const Preparation& node) { return formula_step(node, Formula::prelu); }
+inline Step fast(const SquaredDifference& /*op*/, const Preparation& node) { return formula_step(node, Formula::squared_difference); }
 // clang-format on
+
+// Normalizations and Gelu, written out, square and cube with it.
+inline Step fast(const Pow& /*op*/, const Preparation& node) {
+  if (!node.is_constant(1) || node.input(1).shape.elements() != 1) return {};
+  const float exponent = node.input(1).view<float>()[0];
+  if (exponent != 2 && exponent != 3) return {};
+  return formula_step(node, exponent == 2 ? Formula::square : Formula::cube);
+}
+
+// Integer functions of an instruction or two.
+template <class Op, class T>
+inline constexpr bool is_simple = (std::same_as<T, std::int32_t> && TypeList<Add, Sub, Mul>::contains<Op>) ||
+                                  (sizeof(T) <= 2 && TypeList<Maximum, Minimum, LogicalAnd, LogicalOr>::contains<Op>);
 
 // The parameters of a quantized node's operands.
 struct Scales {
@@ -104,9 +130,18 @@ QuantizedSquaredDifference<T> arithmetic(const SquaredDifference& /*op*/, const 
   return {inputs, {Multiplier::of(inputs.unit * inputs.unit / output.scale), output.zero_point}};
 }
 
+// A table where one input is a single constant, else vectors, else the plain loop.
+template <class T, class Function>
+Step quantized_step(const Preparation& node, const Function& function) {
+  const Mapping mapping = plain_mapping<false, T, T>(node, function);
+  Step fast = sizeof(T) == 1 ? table_step(node, mapping) : Step{};
+  if (!fast) fast = fast_binary_step<T>(node, function);
+  return fast ? std::move(fast) : map_step(node, mapping);
+}
+
 template <class T, class Op>
 Step through_float(const Op& op, const Preparation& node) {
-  return binary_step<T>(node, [function = formula<float>(op), scales = Scales{node}](T a, T b) {
+  return quantized_step<T>(node, [function = formula<float>(op), scales = Scales{node}](T a, T b) {
     return scales.output.template quantize<T>(function(scales.left.dequantize(a), scales.right.dequantize(b)));
   });
 }
@@ -118,9 +153,7 @@ Step quantized(const Op& op, const Preparation& node) {
     if (is_int16_on_one<T>(node)) return through_float<T>(op, node);
   }
   if constexpr (requires { arithmetic<T>(op, node); }) {
-    const auto function = arithmetic<T>(op, node);
-    if (Step fast = try_fast_path(node, "vectors", [&] { return fast_binary_step<T>(node, function); })) return fast;
-    return binary_step<T>(node, function);
+    return quantized_step<T>(node, arithmetic<T>(op, node));
   } else {
     return through_float<T>(op, node);
   }
@@ -140,14 +173,25 @@ Step quantized(const PRelu& /*op*/, const Preparation& node) {
   slopes.reserve(channels.size());
   for (const Affine channel : channels) slopes.push_back({channel.zero_point, rescale(math, channel.scale)});
 
+  const QuantizedPRelu<T> function{input.zero_point, rescale(node.target().elementwise_math, 1)};
+  const std::array operands{node.in<T>(0), node.in<T>(1)};
+  const Operand<T> results = node.out<T>();
+  if (slopes.size() == 1) {
+    simd::SlopeConstants constants = slope_constants(input.zero_point, function.positive, slopes[0].output);
+    constants.inputs[1].zero_point = slopes[0].input_zero;
+    if (Step fast = fast_slopes_step(node, &simd::QuantizedMaps::prelu, constants)) return fast;
+  }
+
   // The slopes broadcast as a third input, along the quantized axis of alpha.
   Shape slopes_shape{std::ssize(slopes)};
   while (slopes.size() > 1 && alpha.quantization().axis + slopes_shape.rank() < alpha.shape.rank())
     slopes_shape.push_back(1);
-  return [function = QuantizedPRelu<T>{input.zero_point, rescale(node.target().elementwise_math, 1)},
-          walk = Broadcast<3>{{node.input(0).shape, alpha.shape, slopes_shape}, node.output().shape},
-          slopes = std::move(slopes), values = node.in<T>(0), alphas = node.in<T>(1), results = node.out<T>()] {
-    reference::ternary(walk, function, values.data(), alphas.data(), slopes.data(), results.data());
+  return [=, walk = Broadcast<3>{{node.input(0).shape, alpha.shape, slopes_shape}, node.output().shape},
+          slopes = std::move(slopes)] {
+    const auto element = [&](const Broadcast<3>::Offsets& at) {
+      return function(operands[0].data()[at[0]], operands[1].data()[at[1]], slopes.begin()[at[2]]);
+    };
+    reference::broadcast_positions(walk, element, results.data());
   };
 }
 
@@ -159,15 +203,19 @@ requires ArithmeticOps::contains<Op>
 struct Kernel<Op> {
   template <class T>
   static Step prepare(const Op& op, Preparation& node) {
+    constexpr bool simple = detail::binary::is_simple<Op, T>;
+    if constexpr (std::same_as<T, float> && requires { detail::binary::fast(op, node); }) {
+      if (Step fast = detail::binary::fast(op, node)) return fast;
+    }
     if constexpr (std::same_as<Op, Add> && std::same_as<T, std::int32_t>) {
       // Micro ignores the fused activation here.
-      return detail::binary_step<T>(node,
-                                    detail::binary::formula<T>(node.target().runtime == Runtime::micro ? Add{} : op));
+      return detail::binary_step<T, simple>(
+          node, detail::binary::formula<T>(node.target().runtime == Runtime::micro ? Add{} : op));
     } else if constexpr (std::same_as<T, std::complex<float>>) {
       require(op.activation == Activation::none, "complex numbers cannot have a fused activation");
       return detail::binary_step<T>(node, std::multiplies<T>{});
     } else if constexpr (!QuantizedElement<T> || Op::output_scale != OutputScale::free) {
-      return detail::binary_step<T>(node, detail::binary::formula<T>(op));
+      return detail::binary_step<T, simple>(node, detail::binary::formula<T>(op));
     } else {
       if constexpr (Op::plain_integers.contains(element_type_of<T>)) {
         if (!detail::is_scaled<Op>(node.input(0), node.target())) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -16,7 +17,16 @@ namespace detail {
 
 template <class T>
 Step compare_numbers(const Preparation& node, Relation relation) {
-  return binary_step<T>(node, [relation](T left, T right) { return relation.holds(left, right); });
+  // Relation::holds() without branches, so that it vectorizes.
+  return binary_step<T, sizeof(T) == 4>(
+      node, [answers = std::array<int, 4>{relation.less, relation.equal, relation.greater, relation.unordered}](
+                T left, T right) {
+        const int less = left < right;
+        const int equal = left == right;
+        const int greater = left > right;
+        return ((less & answers[0]) | (equal & answers[1]) | (greater & answers[2]) |
+                (~(less | equal | greater) & answers[3])) != 0;
+      });
 }
 
 template <class T>
@@ -40,20 +50,20 @@ inline Step compare_strings(const Preparation& node, Relation relation) {
     require(std::cmp_equal(strings.size(), value.shape.elements()), value, " holds ", strings.size(), " strings");
     return strings;
   };
-  return
-      [=, walk = broadcast_of_inputs(node), &left = node.input(0), &right = node.input(1), output = node.out<bool>()] {
-        const auto holds = [&](std::string_view a, std::string_view b) { return relation.holds(a, b); };
-        reference::binary(walk, holds, strings_of(left).data(), strings_of(right).data(), output.data());
-      };
+  return [=, walk = Broadcast<2>{{node.input(0).shape, node.input(1).shape}, node.output().shape},
+          &left = node.input(0), &right = node.input(1), output = node.out<bool>()] {
+    const std::array strings{strings_of(left), strings_of(right)};
+    const auto holds = [&](const Broadcast<2>::Offsets& at) {
+      return relation.holds(strings[0].begin()[at[0]], strings[1].begin()[at[1]]);
+    };
+    reference::broadcast_positions(walk, holds, output.data());
+  };
 }
 
 template <class T>
 Step select_step(const Preparation& node, const Shape& condition_shape) {
-  return [walk = Broadcast<3>{{condition_shape, node.input(1).shape, node.input(2).shape}, node.output().shape},
-          condition = node.in<bool>(0), first = node.in<T>(1), second = node.in<T>(2), output = node.out<T>()] {
-    const auto choose = [](bool takes_first, T a, T b) { return takes_first ? a : b; };
-    reference::ternary(walk, choose, elements_of(condition), elements_of(first), elements_of(second), output.data());
-  };
+  const auto select = [](bool takes_first, T a, T b) { return takes_first ? a : b; };
+  return map_step(node, plain_mapping<sizeof(T) <= 4, bool, T, T>(node, select), &condition_shape);
 }
 
 }  // namespace detail

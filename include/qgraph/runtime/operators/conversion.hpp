@@ -19,14 +19,24 @@ namespace detail {
 // The Step that applies `convert(affine, element)`, with the parameters that `quantized` has for that element.
 template <class In, class Convert>
 Step per_channel_step(const Preparation& node, const Value& quantized, Convert convert) {
-  const auto bind = [convert](Affine affine) { return [convert, affine](In value) { return convert(affine, value); }; };
-  using Function = decltype(bind(Affine{}));
-  std::vector<Function> functions;
-  for (const Affine affine : channel_affines(quantized)) functions.push_back(bind(affine));
-  return vectorized_step(node, [functions = std::move(functions), axis = quantized.quantization().axis,
-                                input = node.in<In>(0), output = node.out<std::invoke_result_t<Function, In>>()] {
-    reference::unary_per_channel(std::span{functions}, axis, input.view(), output.data());
-  });
+  return [convert, affines = channel_affines(quantized), axis = quantized.quantization().axis, input = node.in<In>(0),
+          output = node.out<std::invoke_result_t<Convert, Affine, In>>()] {
+    reference::unary_per_channel(convert, std::span{affines}, axis, input.view(), output.data());
+  };
+}
+
+// The vector form of a conversion between floats and 8 or 16 bits with one scale; empty for any other.
+inline Step fast_conversion_step(const Preparation& node, const Value& quantized, Affine affine) {
+  const bool quantizes = &quantized == &node.output();
+  const Value& real = quantizes ? node.input(0) : node.output();
+  if (!types::quantized.contains(quantized.type) || real.type != ElementType::float32) return {};
+  const simd::QuantizedMaps& routines = quantized_maps(node, quantized.type);
+  return vector_map_step(node, {quantizes ? routines.quantize : routines.dequantize, affine}, quantizes ? 2 : 1);
+}
+
+inline Step fast_conversion_step(const Preparation& node, const Value& quantized) {
+  const std::vector<Affine> affines = channel_affines(quantized);
+  return affines.size() == 1 ? fast_conversion_step(node, quantized, affines[0]) : Step{};
 }
 
 }  // namespace detail
@@ -40,12 +50,21 @@ struct Kernel<QuantizeOp> {
     return dispatch(TypeList<std::uint8_t, std::int8_t, std::int16_t, std::int32_t>{}, output.type, [&]<class Out>() {
       if constexpr (std::same_as<T, float>) {
         if (!output.quantization().per_channel()) static_cast<void>(output.affine());
+        if (Step fast = detail::fast_conversion_step(node, output)) return fast;
         return detail::per_channel_step<T>(node, output, [](Affine to, float real) { return to.quantize<Out>(real); });
       } else {
         const Affine from = node.input(0).affine();
         const Affine to = output.affine();
         const Multiplier multiplier = Multiplier::of(static_cast<double>(from.scale) / to.scale);
-        return detail::tabulated_step<T>(node, ChangeScale<Out>{from.zero_point, {multiplier, to.zero_point}});
+        const ChangeScale<Out> change{from.zero_point, {multiplier, to.zero_point}};
+        if constexpr (sizeof(T) <= 2 && sizeof(Out) <= 2 && sizeof(T) + sizeof(Out) > 2) {
+          const MapRoutine routine = sizeof(T) == sizeof(Out)
+                                         ? simd::map_routines(node.kernels()).word_slopes
+                                         : detail::quantized_maps(node, element_type_of<T>).to_other_width;
+          const simd::SlopeConstants constants = detail::slope_constants(from.zero_point, change.output, change.output);
+          if (Step fast = detail::vector_map_step(node, {routine, constants}, 4)) return fast;
+        }
+        return detail::tabulated_step<T>(node, change);
       }
     });
   }
@@ -56,8 +75,10 @@ struct Kernel<Dequantize> {
   template <class T>
   static Step prepare(const Dequantize& /*op*/, Preparation& node) {
     if constexpr (std::same_as<T, Half>) {
+      if (Step fast = detail::formula_step(node, simd::Formula::from_half)) return fast;
       return detail::unary_step<T>(node, [](Half value) { return static_cast<float>(value); });
     } else {
+      if (Step fast = detail::fast_conversion_step(node, node.input(0))) return fast;
       return detail::per_channel_step<T>(node, node.input(0),
                                          [](Affine from, T value) { return from.dequantize(value); });
     }
@@ -69,6 +90,10 @@ struct Kernel<Cast> {
   template <class T>
   static Step prepare(const Cast& /*op*/, Preparation& node) {
     const ElementType type = node.output().type;
+    if constexpr (QuantizedElement<T>) {
+      const Affine affine = is_scaled(node, node.input(0)) ? node.input(0).affine() : Affine{};
+      if (Step fast = detail::fast_conversion_step(node, node.input(0), affine)) return fast;
+    }
     if (is_scaled(node, node.input(0)) || is_scaled(node, node.output())) {
       const reference::CastThroughFloat cast{side(node, node.input(0), &reference::cast<T, float>),
                                              side(node, node.output(), function<float>(type))};

@@ -5,10 +5,9 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 
-#include "qgraph/kernels/loops.hpp"
 #include "qgraph/kernels/reference/detection.hpp"
+#include "qgraph/kernels/simd/reduction.hpp"
 #include "qgraph/ops/detection.hpp"
 #include "qgraph/runtime/kernel.hpp"
 
@@ -22,19 +21,20 @@ class RealInput {
     if (value_->type == ElementType::float32) return;
     affine_ = value_->affine();
     reals_ = node.allocate<float>(value_->shape.elements());
+    if (node.kernels() != Kernels::reference && !node.is_constant(position))
+      dequantize_ = simd::map_routines(node.kernels()).quantized[simd::type_index(ElementType::uint8)].dequantize;
   }
 
   [[nodiscard]] const float* read() const {
     if (value_->type == ElementType::float32) return value_->view<float>().data();
     const std::uint8_t* stored = value_->view<std::uint8_t>().data();
     auto* reals = reals_.data<float>();
-    for_each_block(value_->shape.elements(), [=, affine = affine_]<std::size_t Lanes>(std::int64_t first) {
-      std::array<float, Lanes> block{};  // Bytes may alias floats, so only a local block is vectorized.
-      const std::uint8_t* from = stored + first;
-      for (std::size_t at = 0; at < Lanes; ++at)
-        block[at] = static_cast<float>(from[at] - affine.zero_point) * affine.scale;
-      std::memcpy(reals + first, block.data(), sizeof(block));
-    });
+    const std::int64_t count = value_->shape.elements();
+    if (dequantize_ != nullptr && count > 0) {
+      dequantize_({&affine_, {value_->data}, count, reals_.data()});
+    } else {
+      std::transform(stored, stored + count, reals, [&](std::uint8_t value) { return affine_.dequantize(value); });
+    }
     return reals;
   }
 
@@ -42,6 +42,7 @@ class RealInput {
   const Value* value_;
   Affine affine_;
   Buffer reals_;
+  MapRoutine dequantize_ = nullptr;
 };
 
 class DetectionStep {
@@ -58,7 +59,11 @@ class DetectionStep {
         rows_{node.output(1).shape[1]},
         boxes_{node.allocate<reference::Box>(box_count_)},
         candidates_{node.allocate<reference::Candidate>(std::int64_t{box_count_} + rows_)},
-        labels_{node.allocate<int>(op.num_classes)} {}
+        labels_{node.allocate<int>(op.num_classes)} {
+    if (node.kernels() == Kernels::reference || op.use_regular_nms || node.is_constant(1)) return;
+    largest_ = simd::FlippedFold::of(node.kernels(), ElementType::float32, simd::Sought::largest).fold.rows;
+    best_scores_ = node.allocate<float>(box_count_);
+  }
 
   void operator()() const {
     auto* boxes = boxes_.data<reference::Box>();
@@ -91,7 +96,12 @@ class DetectionStep {
                                             .score_threshold = op_.nms_score_threshold,
                                             .overlap_threshold = op_.nms_iou_threshold,
                                             .candidates = results + rows_,
-                                            .labels = labels_.data<int>()};
+                                            .labels = labels_.data<int>(),
+                                            .best_scores = best_scores_.data<float>()};
+    if (largest_ != nullptr) {
+      largest_({reinterpret_cast<const std::byte*>(picker.scores), box_count_, op_.num_classes, score_stride_,
+                best_scores_.data()});
+    }
     return op_.use_regular_nms ? picker.pick_by_each_class(op_.max_detections, op_.detections_per_class, results)
                                : picker.pick_by_best_class(op_.max_detections, op_.max_classes_per_detection, results);
   }
@@ -108,6 +118,8 @@ class DetectionStep {
   Buffer boxes_;
   Buffer candidates_;  // The results, then the picker's scratch.
   Buffer labels_;
+  Buffer best_scores_;
+  void (*largest_)(const simd::FoldJob&) = nullptr;
 };
 
 }  // namespace detail

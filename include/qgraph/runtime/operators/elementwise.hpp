@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-#include <bit>
 #include <cmath>
 #include <concepts>
 #include <cstdint>
@@ -11,17 +9,12 @@
 
 #include "qgraph/kernels/lookup_table.hpp"
 #include "qgraph/kernels/reference/elementwise.hpp"
-#include "qgraph/kernels/simd/table.hpp"
+#include "qgraph/kernels/rescale.hpp"
+#include "qgraph/kernels/simd/vectorized.hpp"
 #include "qgraph/ops/elementwise.hpp"
-#include "qgraph/runtime/operators/fast_path.hpp"
+#include "qgraph/runtime/operators/map_step.hpp"
 
 namespace qgraph::detail {
-
-// An input's elements. Booleans are read as bytes, because a file or a caller may hold other ones than 0 and 1.
-template <class T>
-const auto* elements_of(Operand<const T> input) {
-  return reinterpret_cast<const std::conditional_t<std::same_as<T, bool>, std::uint8_t, T>*>(input.data());
-}
 
 // Whether an 8- or 16-bit operand stands for real numbers here; see MathOperator::plain_integers.
 template <class Op>
@@ -37,54 +30,53 @@ bool is_int16_on_one(const Preparation& node) {
   return std::same_as<T, std::int16_t> && node.target().runtime == Runtime::one;
 }
 
-// The Step that applies `function` to each element of the first input.
-template <class In, class Function>
-Step unary_step(const Preparation& node, Function function) {
-  using Out = std::invoke_result_t<Function, In>;
-  return vectorized_step<std::same_as<In, float>>(
-      node, [function = std::move(function), input = node.in<In>(0), output = node.out<Out>()] {
-        reference::unary(function, elements_of(input), input.size(), output.data());
-      });
+// For functions of a few instructions, which are worth the compiler's vectors on any processor.
+template <class Function, class... Inputs>
+[[QGRAPH_VECTORIZE]] void vectorized_map(const MapJob& job) {
+  reference::map<Function, Inputs...>(job);
 }
 
-inline Step fast_table_step(const Preparation& node, const std::array<std::byte, 256>& results) {
-  return try_fast_path(node, "table", [&]() -> Step {
-    return [results, routine = QGRAPH_SIMD_SELECT(node.kernels(), apply_table), input = PaddedInput{node, 0},
-            &output = node.output_slot()] {
-      routine(results.data(), input.data(), static_cast<std::ptrdiff_t>(output.bytes), output.writable());
-    };
-  });
-}
-
-// As unary_step(), but through a table if the input has 8 bits. `function` must then take every value.
-template <class In, class Function>
-Step tabulated_step(const Preparation& node, const Function& function) {
-  if constexpr (sizeof(In) == 1) {
-    using Out = std::invoke_result_t<Function, In>;
-    const auto table = ByteTable<In, Out>::of(function);
-    if constexpr (sizeof(Out) == 1) {
-      node.output().expect(TypeSet{element_type_of<Out>});
-      if (Step fast = fast_table_step(node, std::bit_cast<std::array<std::byte, 256>>(table.results))) return fast;
-    }
-    return unary_step<In>(node, table);
+// The plain loop over `function`. Throws Unsupported unless the node's operands have its types.
+template <bool Simple, class... Inputs, class Function>
+Mapping plain_mapping(const Preparation& node, const Function& function) {
+  int position = 0;
+  (node.input(position++).expect(TypeSet{element_type_of<Inputs>}), ...);
+  node.output().expect(TypeSet{element_type_of<std::invoke_result_t<Function, Inputs...>>});
+  if constexpr (Simple) {
+    return {&vectorized_map<Function, Inputs...>, function, sizeof...(Inputs)};
   } else {
-    return unary_step<In>(node, function);
+    return {&reference::map<Function, Inputs...>, function, sizeof...(Inputs)};
   }
 }
 
-inline Broadcast<2> broadcast_of_inputs(const Operands& node) {
-  return {{node.input(0).shape, node.input(1).shape}, node.output().shape};
+// The Step that applies `function` to each element of the first input.
+template <class In, class Function>
+Step unary_step(const Preparation& node, const Function& function) {
+  return map_step(node, plain_mapping<false, In>(node, function));
+}
+
+// As unary_step(), but through a table where that pays.
+template <class In, class Function>
+Step tabulated_step(const Preparation& node, const Function& function) {
+  const Mapping mapping = plain_mapping<false, In>(node, function);
+  if constexpr (sizeof(In) <= 2 && sizeof(In) == sizeof(std::invoke_result_t<Function, In>)) {
+    if (Step fast = table_step(node, mapping)) return fast;
+  }
+  return map_step(node, mapping);
 }
 
 // The Step that applies `function` to the matching elements of two inputs.
-template <class In, class Function>
-Step binary_step(const Preparation& node, Function function) {
-  using Out = std::invoke_result_t<Function, In, In>;
-  return vectorized_step<std::same_as<In, float>>(
-      node, [function, walk = broadcast_of_inputs(node), left = node.in<In>(0), right = node.in<In>(1),
-             output = node.out<Out>()] {
-        reference::binary(walk, function, elements_of(left), elements_of(right), output.data());
-      });
+template <class In, bool Simple = false, class Function>
+Step binary_step(const Preparation& node, const Function& function) {
+  return map_step(node, plain_mapping<Simple, In, In>(node, function));
+}
+
+// The two rescales have the same zero point and clamp.
+template <class Out>
+simd::SlopeConstants slope_constants(std::int32_t input_zero, const Rescale<Out>& positive,
+                                     const Rescale<Out>& negative) {
+  return {{Aligned{input_zero}}, positive.multiplier, negative.multiplier, 1,
+          positive.zero_point,   positive.clamp.low,  positive.clamp.high};
 }
 
 // The parameters of each slice of a tensor along its quantized axis, or its one pair. A slice's scale may be 0.

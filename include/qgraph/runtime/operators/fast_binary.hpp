@@ -4,26 +4,46 @@
 
 #include "qgraph/kernels/simd/binary.hpp"
 #include "qgraph/runtime/operators/elementwise.hpp"
-#include "qgraph/runtime/operators/fast_path.hpp"
 
+// The vector forms of the arithmetic of two quantized values. Each is empty if there is none.
 namespace qgraph::detail {
 
-// The vector form of binary_step(); empty if `function` has none.
-template <class T, class Function>
-Step fast_binary_step(const Preparation& node, const Function& function) {
-  if constexpr (requires { simd::BinaryConstants::of(function); }) {
-    const auto constants = simd::BinaryConstants::of(function);
-    if (!constants || node.output().shape.elements() == 0) return {};
-    return [constants = *constants, walk = broadcast_of_inputs(node), routine = simd::binary_routine<T>(node.kernels()),
-            left = PaddedInput{node, 0}, right = PaddedInput{node, 1}, output = node.out<T>()] {
-      for_each_long_row(walk, left.data<T>(), right.data<T>(),
-                        [&](const T* a, const T* b, std::int64_t done, std::int64_t count) {
-                          routine(constants, {{a, b}, walk.row_strides(), count, output.data() + done});
-                        });
-    };
-  } else {
-    return {};
+template <class T>
+struct SumOrProduct {
+  void (*routine)(const simd::BinaryConstants&, const simd::BinaryRow<T>&);
+  simd::BinaryConstants constants;
+
+  static void map(const MapJob& job) {
+    const auto& own = *static_cast<const SumOrProduct*>(job.constants);
+    own.routine(own.constants, {{job.in<T>(0), job.in<T>(1)}, {1, 1}, job.count, reinterpret_cast<T*>(job.output)});
   }
+};
+
+template <class T, class Function>
+Step fast_binary_step([[maybe_unused]] const Preparation& node, [[maybe_unused]] const Function& function) {
+  if constexpr (requires { simd::BinaryConstants::of(function); }) {
+    if (const auto constants = simd::BinaryConstants::of(function)) {
+      const SumOrProduct<T> own{simd::binary_routine<T>(node.kernels()), *constants};
+      return vector_map_step(node, {&SumOrProduct<T>::map, own, 2}, 3);
+    }
+  }
+  return {};
+}
+
+// Two 16-bit values with zero points can have a product that does not fit a lane.
+inline Step fast_slopes_step(const Preparation& node, MapRoutine simd::QuantizedMaps::*routine,
+                             const simd::SlopeConstants& constants) {
+  const ElementType type = node.output().type;
+  if (type == ElementType::int16 && (constants.inputs[0].zero_point != 0 || constants.inputs[1].zero_point != 0))
+    return {};
+  return vector_map_step(node, {quantized_maps(node, type).*routine, constants, 2}, 8);
+}
+
+template <class T>
+Step fast_binary_step(const Preparation& node, const QuantizedSquaredDifference<T>& function) {
+  simd::SlopeConstants constants = slope_constants(0, function.output, function.output);
+  constants.inputs = {function.inputs.left, function.inputs.right};
+  return fast_slopes_step(node, &simd::QuantizedMaps::squared_difference, constants);
 }
 
 }  // namespace qgraph::detail

@@ -5,7 +5,6 @@
 #include <string>
 #include <utility>
 
-#include "qgraph/kernels/simd/vectorized.hpp"
 #include "qgraph/runtime/kernel.hpp"
 
 namespace qgraph {
@@ -31,17 +30,6 @@ class PaddedInput {
   const Slot* slot_;
   Buffer copy_;
 };
-
-/// A Step of plain loops, which the compiler vectorizes for the node's kernels if `Worthwhile`. That compiles them
-/// twice.
-template <bool Worthwhile = true, class Loops>
-Step vectorized_step(const Preparation& node, Loops loops) {
-  if constexpr (Worthwhile) {
-    return [kernels = node.kernels(), loops = std::move(loops)]() mutable { simd::vectorized(kernels, loops); };
-  } else {
-    return loops;
-  }
-}
 
 /// The Step that `prepare` returns, named `name` and the instruction set in profiles. It is empty, so that the caller
 /// uses its reference kernel, if those were asked for or if `prepare` returns none or cannot get its memory.

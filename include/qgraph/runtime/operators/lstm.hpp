@@ -10,7 +10,7 @@
 
 #include "qgraph/kernels/reference/integer_lstm.hpp"
 #include "qgraph/kernels/rescale.hpp"
-#include "qgraph/runtime/operators/recurrent_operands.hpp"
+#include "qgraph/runtime/operators/fast_recurrent.hpp"
 
 namespace qgraph::detail {
 
@@ -30,10 +30,14 @@ inline Step prepare_float_lstm(const LstmOperator& op, const Preparation& node, 
         real_matrix(node, Lstm::peephole_of(pass.operands, gate)), indirect<float>(node, pass.operands.norms + gate),
         indirect<float>(node, first + Lstm::biases + gate)};
   }
+  cell.product.asymmetric = op.asymmetric_quantize_inputs;
+  if (op.activation == Activation::tanh) {
+    if (Step fast = fast_lstm_step(node, pass, cell)) return fast;
+  }
   std::array memory{node.allocate<float>(std::int64_t{reference::lstm_gates} * cell.cells),
                     node.allocate<std::int8_t>(std::max({pass.sequence.inputs, cell.cells, cell.outputs}))};
   cell.scratch = memory[0].data<float>();
-  cell.product = {op.asymmetric_quantize_inputs, memory[1].data<std::int8_t>()};
+  cell.product.quantized = memory[1].data<std::int8_t>();
   return run_cell<float>(node, pass, cell, std::move(memory), node.variable<float>(pass.operands.state),
                          node.variable<float>(pass.operands.state + 1));
 }
@@ -66,6 +70,9 @@ class IntegerLstmPlan {
     if (has_peepholes && (cell_.outputs > cell_.cells || (cell_.outputs < cell_.cells && batched))) {
       unsupported("LiteRT misreads the peepholes of an integer LSTM with ", cell_.cells, " cells and ", cell_.outputs,
                   " outputs", batched ? " in several batches" : "");
+    }
+    if constexpr (sizeof(T) == 1) {
+      if (Step fast = fast_lstm_step(node_, pass, cell_)) return fast;
     }
     std::array memory{node_.allocate<std::int16_t>(std::int64_t{reference::lstm_gates} * cell_.cells), Buffer{}};
     cell_.scratch = memory[0].template data<std::int16_t>();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 
 #include "qgraph/kernels/reference/convolution_3d.hpp"
 #include "qgraph/kernels/reference/matmul.hpp"
@@ -8,6 +9,7 @@
 #include "qgraph/ops/matrix.hpp"
 #include "qgraph/runtime/kernel.hpp"
 #include "qgraph/runtime/operators/fast_matrix.hpp"
+#include "qgraph/runtime/operators/float_matmul.hpp"
 #include "qgraph/runtime/operators/hybrid.hpp"
 #include "qgraph/runtime/operators/layer.hpp"
 
@@ -94,6 +96,10 @@ struct Kernel<BatchMatMul> {
     const LayerOperands layer{.channel_axis = op.adj_y ? -2 : -1, .per_layer_math = node.target().fully_connected_math};
     if constexpr (std::same_as<T, float>) {
       if (WeightedOperator::is_hybrid(node.input(0), node.input(1))) return prepare_hybrid(op, node, shape, layer);
+      if (detail::UnpackedMatMul::suits(node, shape)) {
+        if (Step fast = try_fast_path(node, "unpacked", [&] { return detail::UnpackedMatMul::step(node, shape); }))
+          return fast;
+      }
     } else if constexpr (std::same_as<T, std::int8_t>) {
       if (node.output().type == ElementType::int32) {
         return product<T, T, std::int32_t>(node, shape, reference::UnscaledArithmetic{});
@@ -106,14 +112,21 @@ struct Kernel<BatchMatMul> {
 
  private:
   static MatMulShape shape_of(const BatchMatMul& op, const Preparation& node) {
-    return {.left_batches = BatchMatMul::batches_of(node.input(0)),
-            .right_batches = BatchMatMul::batches_of(node.input(1)),
-            .batches = BatchMatMul::batches_of(node.output()),
-            .rows = node.output().shape[-2],
-            .depth = node.input(0).shape[op.adj_x ? -2 : -1],
-            .columns = node.output().shape[-1],
-            .left_transposed = op.adj_x,
-            .right_transposed = op.adj_y};
+    MatMulShape shape{.left_batches = BatchMatMul::batches_of(node.input(0)),
+                      .right_batches = BatchMatMul::batches_of(node.input(1)),
+                      .batches = BatchMatMul::batches_of(node.output()),
+                      .rows = node.output().shape[-2],
+                      .depth = node.input(0).shape[op.adj_x ? -2 : -1],
+                      .columns = node.output().shape[-1],
+                      .left_transposed = op.adj_x,
+                      .right_transposed = op.adj_y};
+    // All rows that meet the same matrix are one product.
+    const std::int64_t all_rows = shape.batches.elements() * shape.rows;
+    if (shape.right_batches.elements() == 1 && !op.adj_x && all_rows <= std::numeric_limits<int>::max()) {
+      shape.rows = static_cast<int>(all_rows);
+      shape.left_batches = shape.right_batches = shape.batches = {};
+    }
+    return shape;
   }
 
   template <class Left, class Right, class Out, class Arithmetic>
@@ -130,6 +143,14 @@ struct Kernel<BatchMatMul> {
 
   static Step prepare_hybrid(const BatchMatMul& op, Preparation& node, const MatMulShape& shape,
                              const LayerOperands& layer) {
+    if (shape.batches.elements() == 1 && !op.adj_x) {
+      const ConvolutionShape product{{.batches = shape.rows}, shape.depth, shape.columns};
+      const FilterLayout layout = op.adj_y ? FilterLayout::channels_first : FilterLayout::channels_last;
+      Step fast = try_fast_path(node, "packed", [&] {
+        return detail::prepare_fast_hybrid(node, layer, product, layout, op.asymmetric_quantize_inputs);
+      });
+      if (fast) return fast;
+    }
     return [shape, asymmetric = op.asymmetric_quantize_inputs, arithmetic = detail::hybrid_arithmetic(node, layer),
             left = node.in<float>(0), &right = node.input(1), output = node.out<float>(),
             row = node.allocate<std::int8_t>(shape.depth)]() mutable {

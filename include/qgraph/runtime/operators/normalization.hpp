@@ -11,7 +11,7 @@
 #include "qgraph/kernels/reference/softmax.hpp"
 #include "qgraph/ops/normalization.hpp"
 #include "qgraph/runtime/operators/elementwise.hpp"
-#include "qgraph/runtime/operators/fast_curves.hpp"
+#include "qgraph/runtime/operators/fast_folds.hpp"
 
 namespace qgraph {
 namespace detail {
@@ -19,9 +19,8 @@ namespace detail {
 // The Step that applies `function` to each row along the last axis.
 template <class In, class Out = In, class Function>
 Step row_step(const Preparation& node, Function function) {
-  return [function = std::move(function), input = node.in<In>(0), output = node.out<Out>()] {
-    reference::for_each_row(function, input.view(), output.data());
-  };
+  node.output().expect(TypeSet{element_type_of<Out>});
+  return row_step(node, Mapping{&reference::map_row<Function, In, Out>, function});
 }
 
 template <class T>
@@ -62,7 +61,7 @@ struct Kernel<Softmax> {
   template <class T>
   static Step prepare(const Softmax& op, Preparation& node) {
     if constexpr (std::same_as<T, float>) {
-      if (Step fast = detail::fast_softmax_step(node, op.beta)) return fast;
+      if (Step fast = detail::fast_normalize_step(node, &simd::FoldRoutines::softmax, {.factor = op.beta})) return fast;
       return detail::row_step<T>(node, reference::FloatSoftmax{op.beta});
     } else {
       require(std::isfinite(op.beta) && op.beta >= 0, "a quantized Softmax cannot have a beta of ", op.beta);
@@ -85,6 +84,8 @@ struct Kernel<Softmax> {
     }
     if constexpr (sizeof(In) == 1) {
       const reference::ByteExponentials exponentials{static_cast<double>(scale) * op.beta};
+      node.output().expect(TypeSet{element_type_of<Out>});
+      if (Step fast = detail::fast_byte_softmax_step(node, exponentials.table)) return fast;
       return detail::row_step<In, Out>(node, reference::ByteSoftmax<In, Out>{exponentials});
     } else {
       using reference::Int16Softmax;
@@ -100,6 +101,7 @@ struct Kernel<LogSoftmax> {
   template <class T>
   static Step prepare(const LogSoftmax& /*op*/, Preparation& node) {
     if constexpr (std::same_as<T, float>) {
+      if (Step fast = detail::fast_normalize_step(node, &simd::FoldRoutines::log_softmax, {})) return fast;
       return detail::row_step<T>(node, reference::log_softmax);
     } else {
       const float scale = node.input(0).affine().scale;
@@ -119,6 +121,8 @@ struct Kernel<L2Normalization> {
   static Step prepare(const L2Normalization& op, Preparation& node) {
     if (op.activation != Activation::none) unsupported("a fused activation is not supported here");
     if constexpr (std::same_as<T, float>) {
+      if (Step fast = detail::fast_normalize_step(node, &simd::FoldRoutines::divide_by_root, {.least = 1e-6F}))
+        return fast;
       return detail::row_step<T>(node, reference::l2_normalize);
     } else {
       detail::expect_fixed_output<L2Normalization>(node);
@@ -147,6 +151,15 @@ struct Kernel<Op> {
     if constexpr (std::same_as<Op, InstanceNorm>) {
       clamp = activation_clamp<float>(op.activation);
       channel_axis = Op::channel_axis(node.input(0));
+    }
+    if constexpr (std::same_as<T, float>) {
+      const simd::NormalizeJob job{.factor = 1 / static_cast<float>(std::max(node.input(0).shape[-1], 1)),
+                                   .epsilon = op.epsilon,
+                                   .clamp = clamp};
+      Step fast = channel_axis == 3 ? detail::fast_instance_norm_step(node, job) : Step{};
+      if (std::same_as<Op, RmsNorm> && node.has_input(1))
+        fast = detail::fast_normalize_step(node, &simd::FoldRoutines::divide_by_root, job);
+      if (fast) return fast;
     }
     return [=, real = detail::real_values<T>(node), gamma = detail::LearnedOperand<T>{node, 1},
             beta = detail::LearnedOperand<T>{node, 2}, input = node.in<T>(0), output = node.out<T>()] {

@@ -21,6 +21,7 @@ inline Step prepare_rnn(const Rnn& op, const Preparation& node, const Pass& pass
                           activation_function(op.activation)};
   std::array memory{node.allocate<std::int8_t>(std::max(cell.from_input.columns, cell.from_input.rows)), Buffer{}};
   cell.product = {op.asymmetric_quantize_inputs, memory[0].data<std::int8_t>()};
+  if (Step fast = fast_rnn_step(node, pass, cell)) return fast;
   return run_cell<float>(node, pass, cell, std::move(memory), node.variable<float>(pass.operands.state));
 }
 
@@ -72,6 +73,7 @@ struct Kernel<Svdf> {
       std::array memory{node.allocate<float>(cell.feature.rows), node.allocate<std::int8_t>(shape.inputs)};
       cell.features = memory[0].template data<float>();
       cell.product = {op.asymmetric_quantize_inputs, memory[1].template data<std::int8_t>()};
+      if (Step fast = detail::fast_svdf_step(node, pass, cell)) return fast;
       return detail::run_cell<T>(node, pass, cell, std::move(memory), node.variable<T>(4));
     } else {
       return node.input(4).type == ElementType::int8 ? prepare_integer<T>(node, shape, pass)
@@ -99,6 +101,9 @@ struct Kernel<Svdf> {
                                                  .output_zero = output.zero_point,
                                                  .to_state = multiplier(input, 1, state),
                                                  .to_output = multiplier(state, 2, output)};
+    if constexpr (sizeof(State) == 2) {
+      if (Step fast = detail::fast_svdf_step(node, pass, cell)) return fast;
+    }
     return detail::run_cell<std::int8_t>(node, pass, cell, {}, node.variable<State>(4));
   }
 };

@@ -90,9 +90,9 @@ inline Pass backward_pass(const Preparation& node, const RecurrentOperator::Dire
 
 // Runs `cell.step(input, a batch's part of each state..., output)` over a pass. `memory` is what the cell points into.
 template <class T, class Cell, class... States>
-Step run_cell(const Preparation& node, const Pass& pass, const Cell& cell, std::array<Buffer, 2> memory,
+Step run_cell(const Preparation& node, const Pass& pass, Cell cell, std::array<Buffer, 2> memory,
               Operand<States>... states) {
-  return [sequence = pass.sequence, cell, memory = std::move(memory), input = node.in<T>(0),
+  return [sequence = pass.sequence, cell = std::move(cell), memory = std::move(memory), input = node.in<T>(0),
           output = node.out<T>(pass.output), states...] {
     sequence.for_each(input.data(), output.data(), [&](std::int64_t batch, const T* row, T* result) {
       cell.step(row, states.data() + batch * (states.size() / sequence.batches)..., result);

@@ -3,10 +3,14 @@
 #include <cmath>
 #include <functional>
 #include <limits>
+#include <optional>
 
 #include "qgraph/kernels/reference/reduction.hpp"
+#include "qgraph/kernels/reference/scalar.hpp"
 #include "qgraph/ops/reduction.hpp"
-#include "qgraph/runtime/operators/fast_path.hpp"
+#include "qgraph/runtime/operators/elementwise.hpp"
+#include "qgraph/runtime/operators/fast_folds.hpp"
+#include "qgraph/runtime/operators/fast_top.hpp"
 
 namespace qgraph {
 namespace detail {
@@ -15,13 +19,54 @@ inline ReductionShape reduction_shape(const Preparation& node) {
   return ReductionShape::of(node.input(0).shape, ReduceOperator::axes(node));
 }
 
-template <class T, class Fold, class Finish = std::identity>
+// Empty unless the reduced axes are neighbours.
+inline Step fast_reduce_step(const Preparation& node, simd::Sought sought, const Mapping& finish) {
+  const ReductionShape shape = reduction_shape(node);
+  const std::int64_t outputs = node.output().shape.elements();
+  const std::int64_t inner = std::max<std::int64_t>(shape.run.from, 1);
+  if (shape.runs.rounds() != 1) return {};
+  return fast_reduce_step(node, sought, {outputs / inner, shape.run.count, inner}, finish);
+}
+
+template <class T, class Total, class Finish>
+Step fast_reduce_step(const Preparation& node, simd::Sought sought, const Finish& finish) {
+  node.output().expect(TypeSet{element_type_of<T>});
+  if constexpr (std::same_as<Finish, SumRescale<T>>) {
+    if (finish.form == Finish::Form::fixed_point && std::abs(finish.output_offset) < 1 << 24) {
+      const simd::SlopeConstants constants{.inputs = {Aligned{scalar::negate(finish.input_offset)}},
+                                           .positive = finish.multiplier,
+                                           .zero = static_cast<std::int32_t>(finish.output_offset),
+                                           .low = finish.clamp.low,
+                                           .high = finish.clamp.high};
+      return fast_reduce_step(node, sought, {simd::map_routines(node.kernels()).from_sums[sizeof(T) - 1], constants});
+    }
+    return fast_reduce_step(node, sought, {&reference::map<Finish, Total>, finish});
+  } else {
+    return fast_reduce_step(node, sought, {&vectorized_map<Finish, Total>, finish});
+  }
+}
+
+// The finish of a fold whose total is the result.
+struct AsItIs {
+  template <class T>
+  constexpr T operator()(T total) const {
+    return total;
+  }
+};
+
+template <class T, class Fold, class Finish = AsItIs>
 Step reduce_step(Preparation& node, Fold fold, Finish finish = {}) {
-  return vectorized_step < std::same_as<Fold, fold::SumOf<T>> &&
-         (QuantizedElement<T> || std::same_as<T, float>) >
-             (node, [shape = reduction_shape(node), fold, finish, input = node.in<T>(0), output = node.out<T>()] {
-               reference::reduce(shape, fold, finish, input.data(), output.data());
-             });
+  constexpr bool sums = std::same_as<Fold, fold::SumOf<T>>;
+  constexpr bool largest = std::same_as<Fold, fold::Max<T>>;
+  if constexpr ((QuantizedElement<T> || std::same_as<T, float>)&&(sums || largest ||
+                                                                  std::same_as<Fold, fold::Min<T>>)) {
+    using simd::Sought;
+    const Sought sought = sums ? Sought::sum : (largest ? Sought::largest : Sought::smallest);
+    if (Step fast = fast_reduce_step<T, decltype(fold.start)>(node, sought, finish)) return fast;
+  }
+  return [shape = reduction_shape(node), fold, finish, input = node.in<T>(0), output = node.out<T>()] {
+    reference::reduce(shape, fold, finish, input.data(), output.data());
+  };
 }
 
 // luci-interpreter has three formulas for uint8, and one for int16 that only serves the pixels of an image.
@@ -118,6 +163,11 @@ Step prepare_reduce(const Op& /*op*/, Preparation& node) {
   return reduce_step<T>(node, std::conditional_t<largest, fold::Max<T>, fold::Min<T>>{});
 }
 
+template <class Index>
+struct ToIndex {
+  constexpr Index operator()(std::int32_t position) const { return position; }
+};
+
 }  // namespace detail
 
 /// @cond
@@ -137,6 +187,9 @@ struct Kernel<Op> {
     if (node.output().shape.elements() == 0) return {};
     const auto lines = reference::Lines::along(node.input(0).shape, node.input(1).integer());
     return dispatch(TypeList<std::int32_t, std::int64_t>{}, op.output_type, [&]<class Index>() -> Step {
+      const auto sought = std::same_as<Op, ArgMax> ? simd::Sought::first_largest : simd::Sought::first_smallest;
+      const detail::Mapping finish{&reference::map<detail::ToIndex<Index>, std::int32_t>, detail::ToIndex<Index>{}};
+      if (Step fast = detail::fast_reduce_step(node, sought, lines, finish)) return fast;
       return [lines, input = node.in<T>(0), output = node.out<Index>()] {
         using Beats = std::conditional_t<std::same_as<Op, ArgMax>, std::greater<>, std::less<>>;
         reference::find_best(lines, Beats{}, input.data(), output.data());
@@ -179,13 +232,29 @@ struct Kernel<TopKV2> {
   template <class T>
   static Step prepare(const TopKV2& /*op*/, Preparation& node) {
     if (node.output().shape.elements() == 0) return {};
-    return [input = node.in<T>(0), values = node.out<T>(0), &positions = node.output_slot(1),
-            order = node.allocate<std::uint32_t>(node.output().shape[-1])] {
+    if constexpr (std::same_as<T, float>) {
+      const std::int64_t length = node.input(0).shape[-1];
+      const std::int64_t count = node.output().shape[-1];
+      Step fast = try_fast_path(node, "vectors", [&]() -> Step {
+        if (node.is_constant(0) || !detail::TopOfRow::suits(length, count)) return {};
+        return step<T>(node, detail::TopOfRow{node, length, count});
+      });
+      if (fast) return fast;
+    }
+    return step<T>(node, [](std::span<const T> /*row*/, std::span<std::uint32_t> /*best*/) { return false; });
+  }
+
+ private:
+  // `shortcut(row, best)` says whether it has done the ranking.
+  template <class T, class Shortcut>
+  static Step step(const Preparation& node, Shortcut shortcut) {
+    return [shortcut = std::move(shortcut), input = node.in<T>(0), values = node.out<T>(0),
+            &positions = node.output_slot(1), order = node.allocate<std::uint32_t>(node.output().shape[-1])] {
       const auto length = static_cast<std::size_t>(input.shape()[-1]);
       const std::span best{order.template data<std::uint32_t>(), order.size() / sizeof(std::uint32_t)};
       for (std::size_t row = 0; row < static_cast<std::size_t>(input.size()) / length; ++row) {
         const std::span<const T> candidates{input.data() + row * length, length};
-        reference::rank_largest(candidates, best);
+        if (!shortcut(candidates, best)) reference::rank_largest(candidates, best);
         std::transform(best.begin(), best.end(), values.data() + row * best.size(),
                        [&](std::uint32_t position) { return candidates[position]; });
         store(best, positions, row * best.size());
@@ -193,7 +262,6 @@ struct Kernel<TopKV2> {
     };
   }
 
- private:
   static void store(std::span<const std::uint32_t> best, const Slot& positions, std::size_t first) {
     dispatch(TypeList<std::int32_t, std::int16_t>{}, positions.type, [&]<class Index>() {
       std::transform(best.begin(), best.end(), Operand<Index>{positions}.data() + first,

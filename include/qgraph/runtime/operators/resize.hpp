@@ -2,7 +2,10 @@
 
 #include <memory>
 
+#include "qgraph/kernels/parts.hpp"
 #include "qgraph/kernels/reference/resize.hpp"
+#include "qgraph/kernels/simd/maps.hpp"
+#include "qgraph/kernels/simd/resize.hpp"
 #include "qgraph/ops/resize.hpp"
 #include "qgraph/runtime/operators/fast_path.hpp"
 
@@ -36,6 +39,32 @@ inline bool resizes_as_optimized(const Preparation& node) {
   return node.target().runtime == Runtime::one && node.input(0).type == ElementType::uint8;
 }
 
+template <class Tap>
+Step fast_bilinear_step(const ResizeBilinear& op, const Preparation& node, Tap (ResizeAxis::*tap)(std::int64_t) const) {
+  return try_fast_path(node, "vectors", [&]() -> Step {
+    const Shape& from = node.input(0).shape;
+    const Shape& to = node.output().shape;
+    const simd::ResizeJob sizes{from[1], from[2], to[1], to[2], to[3], nullptr, nullptr, resizes_as_optimized(node)};
+    node.session().reserve_thread_scratch(2 * static_cast<std::size_t>(sizes.line_bytes()));
+    return [sizes, routine = simd::resize_routines(node.kernels()).at(simd::type_index(node.output().type)),
+            rows = ResizeTable{op, node, 1, tap}, columns = ResizeTable{op, node, 2, tap}, input = PaddedInput{node, 0},
+            &output = node.output_slot(), &session = node.session()] {
+      const auto part = [&](std::int64_t first, std::int64_t end, int worker) {
+        simd::ResizeJob job = sizes;
+        job.rows = rows.entries().data();
+        job.columns = columns.entries().data();
+        job.input = input.data();
+        job.output = output.writable();
+        job.scratch = session.thread_scratch().of(worker);
+        job.first = first;
+        job.last = end;
+        routine(job);
+      };
+      for_each_part(session.executor(), output.shape.elements(0, 2), streaming_time(8 * output.shape.elements()), part);
+    };
+  });
+}
+
 }  // namespace detail
 
 /// @cond
@@ -46,9 +75,13 @@ struct Kernel<ResizeNearestNeighbor> {
     const bool fixed_point = detail::resizes_as_optimized(node) && !op.align_corners && !op.half_pixel_centers;
     const auto source = fixed_point ? &ResizeAxis::nearest_in_fixed_point : &ResizeAxis::nearest;
     return [rows = detail::ResizeTable{op, node, 1, source}, columns = detail::ResizeTable{op, node, 2, source},
-            &input = node.input(0), &output = node.output_slot()] {
-      reference::resize_nearest(input.shape, bytes_of(input.type), rows.entries(), columns.entries(), input.data,
-                                output.writable());
+            &input = node.input(0), &output = node.output_slot(), &executor = node.session().executor()] {
+      const auto part = [&](std::int64_t first, std::int64_t end, int /*worker*/) {
+        reference::resize_nearest(input.shape, bytes_of(input.type), rows.entries(), columns.entries(), input.data,
+                                  static_cast<std::size_t>(first), static_cast<std::size_t>(end), output.writable());
+      };
+      for_each_part(executor, output.shape.elements(0, 2), streaming_time(2 * static_cast<std::int64_t>(output.bytes)),
+                    part);
     };
   }
 };
@@ -60,23 +93,23 @@ struct Kernel<ResizeBilinear> {
     if (node.output().shape.elements() == 0) return {};
     if constexpr (std::signed_integral<T>) {
       return step<T, reference::FixedPointBlend<T>>(op, node, &ResizeAxis::tap_in_fixed_point);
+    } else if constexpr (std::same_as<T, float>) {
+      return step<T, reference::FloatBlend<T, false>>(op, node, &ResizeAxis::tap);
     } else {
-      // It halves the multiplications, and changes the last bits.
-      const bool weights_first =
-          std::same_as<T, float> ? node.kernels() != Kernels::reference : detail::resizes_as_optimized(node);
-      return weights_first ? step<T, reference::FloatBlend<T, true>>(op, node, &ResizeAxis::tap)
-                           : step<T, reference::FloatBlend<T, false>>(op, node, &ResizeAxis::tap);
+      return detail::resizes_as_optimized(node) ? step<T, reference::FloatBlend<T, true>>(op, node, &ResizeAxis::tap)
+                                                : step<T, reference::FloatBlend<T, false>>(op, node, &ResizeAxis::tap);
     }
   }
 
  private:
   template <class T, class Blend, class Tap>
   static Step step(const ResizeBilinear& op, Preparation& node, Tap tap) {
-    return vectorized_step(node, [rows = detail::ResizeTable{op, node, 1, tap},
-                                  columns = detail::ResizeTable{op, node, 2, tap}, input = node.in<T>(0),
-                                  output = node.out<T>()] {
+    node.output().expect(TypeSet{element_type_of<T>});
+    if (Step fast = detail::fast_bilinear_step(op, node, tap)) return fast;
+    return [rows = detail::ResizeTable{op, node, 1, tap}, columns = detail::ResizeTable{op, node, 2, tap},
+            input = node.in<T>(0), output = node.out<T>()] {
       reference::resize_bilinear<Blend>(input.shape(), rows.entries(), columns.entries(), input.data(), output.data());
-    });
+    };
   }
 };
 /// @endcond

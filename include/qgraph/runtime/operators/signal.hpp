@@ -10,6 +10,9 @@
 #include "qgraph/ops/signal.hpp"
 #include "qgraph/runtime/kernel.hpp"
 #include "qgraph/runtime/operators/detection.hpp"
+#include "qgraph/runtime/operators/fast_fourier.hpp"
+#include "qgraph/runtime/operators/fast_path.hpp"
+#include "qgraph/runtime/operators/map_step.hpp"
 
 namespace qgraph {
 
@@ -21,6 +24,10 @@ struct Kernel<Rfft2D> {
     using Complex = reference::Fourier::Complex;
     if (node.output().shape.elements() == 0) return {};
     const Shape lengths = Shape::from(node.input(1).integers());
+    if (detail::RowTransforms::suits(node, lengths)) {
+      const auto prepare_fast = [&]() -> Step { return detail::RowTransforms{node, lengths[1]}; };
+      if (Step fast = try_fast_path(node, "vectors", prepare_fast)) return fast;
+    }
     const std::int64_t longer = std::max(lengths[0], lengths[1]);
     Buffer memory = node.allocate<Complex>(2 * longer);
     auto* line = memory.data<Complex>();
@@ -41,6 +48,9 @@ struct Kernel<Rfft2D> {
 template <std::derived_from<ComplexOperator> Op>
 struct Kernel<Op> {
   static Step prepare(const Op& /*op*/, Preparation& node) {
+    if constexpr (std::same_as<Op, ComplexAbs>) {
+      if (Step fast = detail::formula_step(node, simd::Formula::complex_size)) return fast;
+    }
     return [input = node.in<std::complex<float>>(0), output = node.out<float>()] {
       std::transform(input.data(), input.data() + input.size(), output.data(),
                      [](auto value) { return Op::apply(value); });

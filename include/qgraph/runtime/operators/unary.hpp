@@ -12,7 +12,6 @@
 #include "qgraph/kernels/unary_arithmetic.hpp"
 #include "qgraph/ops/unary.hpp"
 #include "qgraph/runtime/operators/elementwise.hpp"
-#include "qgraph/runtime/operators/fast_curves.hpp"
 
 namespace qgraph {
 namespace detail::unary {
@@ -46,16 +45,26 @@ inline auto formula(const Logistic& /*op*/) { return [](float x) { return scalar
 inline auto formula(const Tanh& /*op*/) { return [](float x) { return std::tanh(x); }; }
 inline auto formula(const LogicalNot& /*op*/) { return [](bool x) { return !x; }; }
 
-// The vector form of those that the standard library computes one value at a time.
-inline Step fast(const Exp& /*op*/, Preparation& node) { return fast_curve_step<simd::Curve::exp>(node); }
-inline Step fast(const Elu& /*op*/, Preparation& node) { return fast_curve_step<simd::Curve::elu>(node); }
-inline Step fast(const Logistic& /*op*/, Preparation& node) { return fast_curve_step<simd::Curve::logistic>(node); }
-inline Step fast(const Tanh& /*op*/, Preparation& node) { return fast_curve_step<simd::Curve::tanh>(node); }
+// The vector form of those for floats.
+using simd::Formula;
+inline Step fast(const Abs& /*op*/, const Preparation& node) { return formula_step(node, Formula::absolute); }
+inline Step fast(const Neg& /*op*/, const Preparation& node) { return formula_step(node, Formula::negate); }
+inline Step fast(const Ceil& /*op*/, const Preparation& node) { return formula_step(node, Formula::ceil); }
+inline Step fast(const Floor& /*op*/, const Preparation& node) { return formula_step(node, Formula::floor); }
+inline Step fast(const Round& /*op*/, const Preparation& node) { return formula_step(node, Formula::round); }
+inline Step fast(const Exp& /*op*/, const Preparation& node) { return formula_step(node, Formula::exp); }
+inline Step fast(const Log& /*op*/, const Preparation& node) { return formula_step(node, Formula::log); }
+inline Step fast(const Sqrt& /*op*/, const Preparation& node) { return formula_step(node, Formula::root); }
+inline Step fast(const Rsqrt& /*op*/, const Preparation& node) { return formula_step(node, Formula::inverse_root); }
+inline Step fast(const Square& /*op*/, const Preparation& node) { return formula_step(node, Formula::square); }
+inline Step fast(const Elu& /*op*/, const Preparation& node) { return formula_step(node, Formula::elu); }
+inline Step fast(const HardSwish& /*op*/, const Preparation& node) { return formula_step(node, Formula::hard_swish); }
+inline Step fast(const Logistic& /*op*/, const Preparation& node) { return formula_step(node, Formula::logistic); }
+inline Step fast(const Tanh& /*op*/, const Preparation& node) { return formula_step(node, Formula::tanh); }
+inline Step fast(const Gelu& op, const Preparation& node) { return formula_step(node, op.approximate ? Formula::approximate_gelu : Formula::gelu); }
+inline Step fast(const LeakyRelu& op, const Preparation& node) { return formula_step(node, Formula::leaky_relu, {.slope = op.alpha}); }
+template <Clamping Op> Step fast(const Op& /*op*/, const Preparation& node) { return formula_step(node, Formula::clamp, {Op::bounds}); }
 // clang-format on
-inline Step fast(const Gelu& op, Preparation& node) {
-  return op.approximate ? fast_curve_step<simd::Curve::approximate_gelu>(node)
-                        : fast_curve_step<simd::Curve::gelu>(node);
-}
 
 // The parameters of a quantized node's operands.
 struct Scales {
@@ -75,6 +84,17 @@ Step through_float(const Preparation& node, Scales scales, Function function) {
   return tabulated_step<T>(node, ThroughFloat<T, Function>{function, scales.input, scales.output});
 }
 
+template <class T>
+Step two_slopes(const Preparation& node, const TwoSlopes<T>& function) {
+  if constexpr (sizeof(T) == 2) {
+    node.output().expect(types::s16);
+    simd::SlopeConstants constants = slope_constants(function.input_zero, function.positive, function.negative);
+    constants.negative_sign = function.mirrors ? -1 : 1;
+    if (Step fast = vector_map_step(node, {simd::map_routines(node.kernels()).word_slopes, constants}, 4)) return fast;
+  }
+  return tabulated_step<T>(node, function);
+}
+
 // As LiteRT samples a function: at every 8-bit value, or at every 128th int16 value.
 template <class T, class Function>
 Step sampled(const Preparation& node, Scales scales, Function function) {
@@ -83,7 +103,7 @@ Step sampled(const Preparation& node, Scales scales, Function function) {
   } else {
     const auto [input, output] = scales;
     require(output.zero_point == 0, node.output(), " must have a zero point of 0");
-    return unary_step<T>(node, InterpolatedTable::of(function, input.scale, input.zero_point, output.scale));
+    return tabulated_step<T>(node, InterpolatedTable::of(function, input.scale, input.zero_point, output.scale));
   }
 }
 
@@ -108,20 +128,20 @@ Step quantized(const Op& /*op*/, const Preparation& node, Scales scales) {
   const Affine output = std::same_as<Op, Relu6> && !node.target().relu6_rescales ? input : declared;
   Rescale<T> rescale = slope<T>(node, input, 1, output);
   rescale.clamp = {output.quantize<T>(Op::bounds.low), output.quantize<T>(Op::bounds.high)};
-  return tabulated_step<T>(node, TwoSlopes<T>{input.zero_point, rescale, rescale});
+  return two_slopes(node, TwoSlopes<T>{input.zero_point, rescale, rescale});
 }
 
 template <class T>
 Step quantized(const Abs& /*op*/, const Preparation& node, Scales scales) {
   const auto [input, output] = scales;
   const Rescale<T> rescale = slope<T>(node, input, 1, output);
-  return tabulated_step<T>(node, TwoSlopes<T>{input.zero_point, rescale, rescale, true});
+  return two_slopes(node, TwoSlopes<T>{input.zero_point, rescale, rescale, true});
 }
 
 template <class T>
 Step quantized(const LeakyRelu& op, const Preparation& node, Scales scales) {
   const auto [input, output] = scales;
-  return tabulated_step<T>(
+  return two_slopes(
       node, TwoSlopes<T>{input.zero_point, slope<T>(node, input, 1, output), slope<T>(node, input, op.alpha, output)});
 }
 
@@ -175,14 +195,14 @@ requires TypeList<Logistic, Tanh>::contains<Op> Step quantized(const Op& op, con
   expect_fixed_output<Op>(node);
   if constexpr (sizeof(T) == 1) {
     const FixedPointSigmoid<T> sigmoid{scales.input};
-    return tabulated_step<T>(node, [&](T x) { return is_tanh ? sigmoid.tanh(x) : sigmoid.logistic(x); });
+    return tabulated_step<T>(node, [sigmoid](T x) { return is_tanh ? sigmoid.tanh(x) : sigmoid.logistic(x); });
   } else {
     require(scales.input.zero_point == 0, node.input(0), " must have a zero point of 0");
     // A scale that is all but 2^-12, or for tanh 2^-11, counts as exactly that.
     const int exponent = binary_exponent(scales.input).value_or(0);
     const bool exact = exponent == -12 || (is_tanh && exponent == -11);
     const auto argument = SigmoidArgument::of(exact ? std::ldexp(1.0F, exponent) : scales.input.scale);
-    return unary_step<T>(node, [argument, table = SigmoidTable{}](T x) {
+    return tabulated_step<T>(node, [argument, table = SigmoidTable{}](T x) {
       return is_tanh ? table.tanh(argument(x)) : table.logistic(argument(x));
     });
   }

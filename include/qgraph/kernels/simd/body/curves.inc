@@ -40,71 +40,36 @@ QGRAPH_INLINE Floats exp_minus_one(Floats x) {
 
 QGRAPH_INLINE Floats logistic(Floats x) { return 1 / (1 + exp(-x)); }
 
-template <Curve Which>
-QGRAPH_INLINE Floats curve(Floats x) {
-  const Uints sign = as<Uints>(x) & 0x80000000U;
-  [[maybe_unused]] const auto size = as<Floats>(as<Uints>(x) ^ sign);
-  if constexpr (Which == Curve::exp) {
-    return exp(x);
-  } else if constexpr (Which == Curve::elu) {
-    return x < 0 ? exp_minus_one(x) : x;
-  } else if constexpr (Which == Curve::logistic) {
-    return logistic(x);
-  } else if constexpr (Which == Curve::tanh) {
-    const Floats e = exp_minus_one(-2 * size);
-    return as<Floats>(as<Uints>((0 - e) / (2 + e)) ^ sign);
-  } else if constexpr (Which == Curve::approximate_gelu) {
-    constexpr float twice_root_of_2_over_pi = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
-    return x * logistic(twice_root_of_2_over_pi * (x + 0.044715F * (x * x * x)));
-  } else {
-    // erfc(z) = t · e^(p(t) - z²), for t = 1 / (1 + z / 2) and z = |x| / √2.
-    const Floats t = 1 / (1 + size * (std::numbers::sqrt2_v<float> / 4));
-    const Floats p = polynomial(t, {0.148791149F, -0.701847255F, 1.20616949F, -0.761984169F, -0.0259946845F,
-                                    -0.0275120903F, 0.0443623438F, 0.384606361F, 0.998868406F, -1.26545954F});
-    const Floats tail = 0.5F * t * exp(p - 0.5F * x * x);
-    return x * (x < 0 ? tail : 1 - tail);
-  }
+QGRAPH_INLINE Floats tanh(Floats x) {
+  const Floats e = exp_minus_one(-2 * size_of(x));
+  return with_sign((0 - e) / (2 + e), sign_of(x));
 }
 
-template <Curve Which>
-void apply_curve(const float* input, std::ptrdiff_t count, float* output) {
-  for (std::ptrdiff_t at = 0; at < count; at += lanes) {
-    store_first(output + at, curve<Which>(load<Floats>(input + at)),
-                static_cast<int>(std::min<std::ptrdiff_t>(count - at, lanes)) * lane_bytes);
-  }
+QGRAPH_INLINE Floats approximate_gelu(Floats x) {
+  constexpr float twice_root_of_2_over_pi = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+  return x * logistic(twice_root_of_2_over_pi * (x + 0.044715F * (x * x * x)));
 }
 
-// The largest of all lanes, or their sum.
-template <bool Largest, int Count = lanes>
-QGRAPH_INLINE float fold_lanes(Lanes<float, Count> vector) {
-  if constexpr (Count == 2) {
-    return Largest ? std::max(vector[0], vector[1]) : vector[0] + vector[1];
-  } else {
-    const auto low = load<Lanes<float, Count / 2>>(&vector);
-    const auto high = load<Lanes<float, Count / 2>>(reinterpret_cast<const float*>(&vector) + Count / 2);
-    return fold_lanes<Largest, Count / 2>(Largest ? at_least(low, high) : low + high);
-  }
+// erfc(z) = t · e^(p(t) - z²), for t = 1 / (1 + z / 2) and z = |x| / √2.
+QGRAPH_INLINE Floats gelu(Floats x) {
+  const Floats t = 1 / (1 + size_of(x) * (std::numbers::sqrt2_v<float> / 4));
+  const Floats p = polynomial(t, {0.148791149F, -0.701847255F, 1.20616949F, -0.761984169F, -0.0259946845F,
+                                  -0.0275120903F, 0.0443623438F, 0.384606361F, 0.998868406F, -1.26545954F});
+  const Floats tail = 0.5F * t * exp(p - 0.5F * x * x);
+  return x * (x < 0 ? tail : 1 - tail);
 }
 
-inline void softmax(float beta, const float* input, std::ptrdiff_t rows, int depth, float* output) {
-  const int last = (depth - 1) / lanes * lanes;
-  const int last_bytes = (depth - last) * lane_bytes;
-  Ints in_row{};
-  store_first(&in_row, splat(-1), last_bytes);
-  const Floats lowest = splat(std::numeric_limits<float>::lowest());
-  for (; rows > 0; --rows, input += depth, output += depth) {
-    Floats tops = at_least(lowest, in_row != 0 ? load<Floats>(input + last) : lowest);
-    for (int at = 0; at < last; at += lanes) tops = at_least(tops, load<Floats>(input + at));
-    const float top = fold_lanes<true>(tops);
-    const Floats tail = in_row != 0 ? exp((load<Floats>(input + last) - top) * beta) : Floats{};
-    Floats sums = tail;
-    for (int at = 0; at < last; at += lanes) {
-      const Floats share = exp((load<Floats>(input + at) - top) * beta);
-      store(output + at, share);
-      sums += share;
-    }
-    const float factor = 1 / fold_lanes<false>(sums);
-    for (int at = 0; at < last; at += lanes) store(output + at, load<Floats>(output + at) * factor);
-    store_first(output + last, tail * factor, last_bytes);
-  }
+// For x = 2^power · m with m from √½ to √2, ln m is the series of 2 · artanh((m - 1) / (m + 1)).
+QGRAPH_INLINE Floats log(Floats x) {
+  constexpr float infinity = std::numeric_limits<float>::infinity();
+  constexpr std::int32_t root_of_half = 0x3f3504f3;
+  const Ints subnormal = x < std::numeric_limits<float>::min();
+  const Ints above = as<Ints>(size_of(subnormal != 0 ? x * 0x1p23F : x)) - root_of_half;
+  const Floats power = to_floats((above >> 23) - (subnormal & 23));
+  const auto m = as<Floats>((above & 0x7fffff) + root_of_half);
+  const Floats s = (m - 1) / (m + 1);
+  const Floats series = polynomial(s * s, {2.0F / 9, 2.0F / 7, 2.0F / 5, 2.0F / 3, 2.0F});
+  const Floats plain = dot(FloatDot{}, s * series, power, splat(std::numbers::ln2_v<float>));
+  const Floats outside = x == 0 ? splat(-infinity) : splat(std::numeric_limits<float>::quiet_NaN());
+  return x > 0 ? (x < infinity ? plain : x) : outside;
 }

@@ -102,6 +102,8 @@ QGRAPH_INLINE bool any_below(Vector<std::uint16_t> vector, Vector<std::uint16_t>
   return _mm256_testz_si256(shortfall, shortfall) == 0;
 }
 
+QGRAPH_INLINE Floats square_root(Floats values) { return _mm256_sqrt_ps(values); }
+
 }  // namespace qgraph::simd::avx2
 QGRAPH_END_TARGET
 /// @endcond

@@ -141,6 +141,8 @@ QGRAPH_INLINE Ints add_neighbours(Ints a, Ints b) {
                       as<Ints>(_mm512_permutex2var_epi32(raw(a), raw(even + 1), raw(b))));
 }
 
+QGRAPH_INLINE Floats square_root(Floats values) { return _mm512_maskz_sqrt_ps(0xffff, values); }
+
 }  // namespace qgraph::simd::avx512
 QGRAPH_END_TARGET
 /// @endcond

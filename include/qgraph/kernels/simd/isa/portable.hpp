@@ -104,5 +104,10 @@ QGRAPH_INLINE bool any_below(Vector<std::uint16_t> vector, Vector<std::uint16_t>
   return (below[0] | below[1]) != 0;
 }
 
+QGRAPH_INLINE Floats square_root(Floats values) {
+  QGRAPH_UNROLL for (int at = 0; at < lanes; ++at) values[at] = __builtin_sqrtf(values[at]);
+  return values;
+}
+
 }  // namespace qgraph::simd::portable
 /// @endcond

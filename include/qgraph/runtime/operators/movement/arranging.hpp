@@ -90,7 +90,7 @@ struct Kernel<ReverseV2> {
 template <>
 struct Kernel<MatrixDiag> {
   static Step prepare(const MatrixDiag& /*op*/, Preparation& node) {
-    detail::Moves moves;
+    detail::Moves moves{node};
     moves.fill(node.output_slot(), Region{node.output().shape}, 0);
     return detail::with_diagonals(std::move(moves), node.input_slot(0), node.output_slot());
   }
@@ -100,7 +100,7 @@ template <>
 struct Kernel<MatrixSetDiag> {
   static Step prepare(const MatrixSetDiag& /*op*/, Preparation& node) {
     const Region all{node.output().shape};
-    detail::Moves moves;
+    detail::Moves moves{node};
     moves.copy(node.input_slot(0), all, node.output_slot(), all);
     return detail::with_diagonals(std::move(moves), node.input_slot(1), node.output_slot());
   }

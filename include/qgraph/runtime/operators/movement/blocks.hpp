@@ -57,7 +57,7 @@ void pair_blocks(const Operands& node, Shape space, Shape batch, const Pair& pai
 inline Step prepare_batch_blocks(Preparation& node, bool to_batch) {
   const Slot& input = node.input_slot(0);
   const Slot& output = node.output_slot();
-  Moves moves;
+  Moves moves{node};
   if (output.shape.elements() > input.shape.elements()) moves.clear(output, Region{output.shape});
   pair_blocks(node, to_batch ? input.shape : output.shape, to_batch ? output.shape : input.shape,
               [&](const Region& in_space, const Region& in_batch) {

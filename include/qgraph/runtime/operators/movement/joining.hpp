@@ -1,9 +1,16 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <functional>
+#include <limits>
 
+#include "qgraph/kernels/parts.hpp"
+#include "qgraph/kernels/reference/indexing.hpp"
 #include "qgraph/kernels/reference/rescale.hpp"
+#include "qgraph/kernels/simd/maps.hpp"
 #include "qgraph/ops/movement/joining.hpp"
+#include "qgraph/runtime/operators/by_rows.hpp"
 #include "qgraph/runtime/operators/movement/moves.hpp"
 
 namespace qgraph {
@@ -21,14 +28,47 @@ inline Region as_rows(const Shape& whole, int axis) {
 inline Step rescaling_step(Preparation& node, int position, const Region& columns) {
   using Types = TypeList<std::uint8_t, std::int8_t, std::int16_t>;
   return dispatch(Types{}, node.output().type, [&]<class T>() -> Step {
+    const bool on_vectors = sizeof(T) == 1 && node.kernels() != Kernels::reference && !node.is_constant(position);
     return [rescale = reference::Rescaler<T>{node.input(position).affine(), node.output().affine()},
+            look_up = on_vectors ? simd::map_routines(node.kernels()).byte_table : nullptr,
             input = node.in<T>(position), output = node.out<T>(), first = columns.offset(), rows = columns[0],
             width = columns[1].count] {
       for (std::int64_t row = 0; row < rows.count; ++row) {
         const T* values = input.data() + row * width;
-        std::transform(values, values + width, output.data() + first + row * rows.stride, std::cref(rescale));
+        T* to = output.data() + first + row * rows.stride;
+        if (look_up != nullptr && width >= 8) {
+          look_up(
+              {rescale.table(), {reinterpret_cast<const std::byte*>(values)}, width, reinterpret_cast<std::byte*>(to)});
+        } else {
+          std::transform(values, values + width, to, std::cref(rescale));
+        }
       }
     };
+  });
+}
+
+// Joins two inputs that take turns in many rows, in one pass. Empty for any others.
+inline Step pairing_step(const Preparation& node, std::int64_t rows) {
+  if (node.input_count() != 2 || rows < 64 || rows > std::numeric_limits<int>::max()) return {};
+  const auto row_bytes = [&](int position) {
+    return bytes_of(node.output().type, node.input(position).shape.elements() / rows);
+  };
+  const std::size_t first = row_bytes(0);
+  const std::size_t second = row_bytes(1);
+  if (first == 0 || second == 0) return {};
+  const auto run = [first, second](const RowJob& job) {
+    auto [left, right] = job.inputs;
+    std::byte* to = job.output;
+    for (std::int64_t row = job.rows.count(); row > 0; --row, left += first, right += second, to += first + second) {
+      reference::copy_piece(left, first, to);
+      reference::copy_piece(right, second, to + first);
+    }
+  };
+  return try_fast_path(node, "rows", [&] {
+    return by_rows(node, {.y = {.input = static_cast<int>(rows), .output = static_cast<int>(rows)},
+                          .inputs = {0, 1},
+                          .nanoseconds = streaming_time(rows * static_cast<std::int64_t>(2 * (first + second) + 64)),
+                          .run = run});
   });
 }
 
@@ -39,7 +79,7 @@ inline Step prepare_join(Preparation& node, int axis, bool may_rescale) {
     return types::quantized.contains(value.type) && value.quantization().scales.size() == 1;
   };
   const Region rows = as_rows(output.shape, output.shape.resolve(axis));
-  Moves moves;
+  Moves moves{node};
   std::vector<Step> rescalings;
   std::int64_t first = 0;
   for (int position = 0; position < node.input_count(); ++position) {
@@ -53,6 +93,7 @@ inline Step prepare_join(Preparation& node, int axis, bool may_rescale) {
       moves.copy(input, columns.dense(), output, columns);
     }
   }
+  if (Step fast = rescalings.empty() ? pairing_step(node, rows[0].count) : Step{}) return fast;
   return [moves = std::move(moves), rescalings = std::move(rescalings)] {
     moves();
     for (const Step& rescaling : rescalings) rescaling();
@@ -62,7 +103,7 @@ inline Step prepare_join(Preparation& node, int axis, bool may_rescale) {
 inline Step prepare_cut(Preparation& node, const Slot& input, int axis) {
   if (input.shape.elements() == 0) return {};
   const Region rows = as_rows(input.shape, axis);
-  Moves moves;
+  Moves moves{node};
   std::int64_t first = 0;
   for (int position = 0; position < node.output_count(); ++position) {
     const Slot& output = node.output_slot(position);

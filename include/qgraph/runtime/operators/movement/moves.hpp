@@ -57,12 +57,17 @@ inline Step region_step(Preparation& node, const Region& region, int position = 
     whole = whole && (region[axis].count == 1 || region[axis].stride == dense[axis].stride);
   }
   if (whole) return node.forward(position);
-  return move_step(node, position, StridedCopy{region, dense, moved_bytes(input.type)});
+  return move_step(
+      node, position,
+      [copy = StridedCopy{region, dense, moved_bytes(input.type), node.kernels()},
+       &executor = node.session().executor()](const std::byte* from, std::byte* to) { copy(from, to, executor); });
 }
 
 // A Step of several copies between tensors of numbers, made in the order in which they were added.
 class Moves {
  public:
+  explicit Moves(const Preparation& node) : executor_{&node.session().executor()} {}
+
   void copy(const Slot& from, const Region& source, const Slot& to, const Region& target) {
     for (int axis = 0; axis < target.rank(); ++axis) {
       if (target[axis].count == 0) return;
@@ -84,7 +89,7 @@ class Moves {
     for (const Move& move : moves_) {
       // The first bytes of a little-endian integer are the same value in a narrower type.
       const auto* value = reinterpret_cast<const std::byte*>(&move.value);
-      move.copy(move.from != nullptr ? move.from->data : value, move.to->writable());
+      move.copy(move.from != nullptr ? move.from->data : value, move.to->writable(), *executor_);
     }
   }
 
@@ -96,6 +101,7 @@ class Moves {
     std::int64_t value = 0;
   };
 
+  const AnyExecutor* executor_;
   std::vector<Move> moves_;
 };
 

@@ -32,7 +32,7 @@ inline Step prepare_pad(Preparation& node, const MirrorPad* mirror) {
   if (mirror == nullptr && only_frames_images(node))
     node.offer_border({static_cast<int>(before(1)), static_cast<int>(before(2))});
 
-  Moves moves;
+  Moves moves{node};
   moves.copy(input, Region{input.shape}, output, inside(input.shape.rank()));
   for (int axis = input.shape.rank() - 1; axis >= 0; --axis) {
     const Region slab = inside(axis);

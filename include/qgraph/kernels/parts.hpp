@@ -1,0 +1,21 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "qgraph/core/executor.hpp"
+
+namespace qgraph {
+
+/// A guess at the nanoseconds that simple vector code takes to read or write so many bytes.
+constexpr double streaming_time(std::int64_t bytes) { return 0.012 * static_cast<double>(bytes); }
+
+/// Covers 0 to `items` with calls of `body(first, end, worker)`, on as many threads as so many `nanoseconds` deserve.
+template <class Body>
+void for_each_part(const AnyExecutor& executor, std::int64_t items, double nanoseconds, const Body& body) {
+  const auto parts = static_cast<int>(std::min<std::int64_t>(tasks_for(nanoseconds, executor.workers()), items));
+  const auto task = [&](int part, int worker) { body(items * part / parts, items * (part + 1) / parts, worker); };
+  executor.run(parts, task);
+}
+
+}  // namespace qgraph

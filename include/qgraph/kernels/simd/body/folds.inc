@@ -1,0 +1,177 @@
+// Sums and extremes of rows, columns and windows.
+
+// The sum of `T`, in 32-bit lanes, or its largest value, in lanes of its own width.
+template <class T, bool Largest>
+struct Folding {
+  using Lane = std::conditional_t<Largest || std::same_as<T, float>, T, std::int32_t>;
+  using V = Vector<Lane>;
+  static constexpr int width = lanes_of<V>;
+
+  std::uint32_t flip;
+
+  QGRAPH_INLINE static V start() { return splat<Lane>(Largest ? std::numeric_limits<Lane>::lowest() : 0); }
+
+  [[nodiscard]] QGRAPH_INLINE V flipped(V values) const { return Largest ? as<V>(as<Uints>(values) ^ flip) : values; }
+
+  [[nodiscard]] QGRAPH_INLINE V read(const T* from) const {
+    if constexpr (std::same_as<T, Lane>) {
+      return flipped(load<V>(from));
+    } else {
+      return load_widened(from);
+    }
+  }
+};
+
+template <class T, bool Largest>
+void fold_rows(const FoldJob& shared) {
+  const FoldJob job = shared;  // A copy, which no store can alias.
+  using Way = Folding<T, Largest>;
+  using Lane = typename Way::Lane;
+  const Way way{job.flip};
+  const std::int64_t last = (job.columns - 1) / Way::width * Way::width;
+  const auto in_row = lane_numbers<Lane>() < static_cast<Lane>(job.columns - last);
+  const auto* row = reinterpret_cast<const T*>(job.input);
+  for (std::int64_t index = 0; index < job.rows; ++index, row += job.stride) {
+    auto totals = combine<Largest>(Way::start(), in_row ? way.read(row + last) : Way::start());
+    for (std::int64_t at = 0; at < last; at += Way::width) totals = combine<Largest>(totals, way.read(row + at));
+    store(job.totals + index * sizeof(Lane), way.flipped(splat(fold_lanes<Largest>(totals)))[0]);
+  }
+}
+
+// It takes a few rows at a time, so that it reads memory in order.
+template <class T, bool Largest>
+void fold_columns(const FoldJob& shared) {
+  const FoldJob job = shared;
+  using Way = Folding<T, Largest>;
+  constexpr int together = 8;
+  const Way way{job.flip};
+  for (std::int64_t row = 0; row < job.rows; row += together) {
+    const T* from = reinterpret_cast<const T*>(job.input) + row * job.stride;
+    std::byte* kept = job.totals;
+    for (std::int64_t at = 0; at < job.columns; at += Way::width, kept += vector_bytes) {
+      auto totals = row > 0 || job.continues ? way.flipped(load<typename Way::V>(kept)) : Way::start();
+      QGRAPH_UNROLL for (int down = 0; down < together; ++down) {
+        if (row + down >= job.rows) break;
+        totals = combine<Largest>(totals, way.read(from + down * job.stride + at));
+      }
+      store(kept, way.flipped(totals));
+    }
+  }
+}
+
+template <class T, bool Largest, class V>
+QGRAPH_INLINE void store_pooled(const PoolJob& job, V totals, std::int64_t taps, const T* end, T* to) {
+  if constexpr (Largest) {
+    const V bounded =
+        at_most(at_least(totals, splat(static_cast<T>(job.clamp.low))), splat(static_cast<T>(job.clamp.high)));
+    store_before(end, to, Folding<T, true>{job.flip}.flipped(bounded));
+  } else if constexpr (std::same_as<T, float>) {
+    store_before(end, to, clamped(totals / static_cast<float>(taps), job.clamp));
+  } else {  // A float quotient of numbers this small never rounds up to a whole one.
+    const Floats sums = to_floats(totals);
+    const Floats nudged = sums + with_sign(splat(static_cast<float>(taps >> 1)), sign_of(sums));
+    store_narrowed_before(end, to, truncate(clamped(nudged / static_cast<float>(taps), job.clamp)));
+  }
+}
+
+template <class T, bool Largest>
+void pool(const PoolJob& shared) {
+  const PoolJob job = shared;
+  using Way = Folding<T, Largest>;
+  const Way way{job.flip};
+  const WindowAxis& down = job.window.y;
+  const WindowAxis& across = job.window.x;
+  const std::int64_t row_length = across.input * job.channels;
+  T* output = reinterpret_cast<T*>(job.output);
+  const T* end = output + (job.last - job.first) * across.output * job.channels;
+  for (std::int64_t line = job.first; line < job.last; ++line) {
+    const int y = static_cast<int>(line % down.output);
+    const int top = std::max(down.source(y, 0), 0);
+    const std::int64_t height = std::min(down.source(y, down.taps), down.input) - top;
+    const T* rows =
+        reinterpret_cast<const T*>(job.input) + (line / down.output * down.input + top - job.input_row) * row_length;
+    for (int x = 0; x < across.output; ++x, output += job.channels) {
+      const int left = std::max(across.source(x, 0), 0);
+      const std::int64_t width = std::min(across.source(x, across.taps), across.input) - left;
+      for (std::int64_t at = 0; at < job.channels; at += Way::width) {
+        auto totals = Way::start();
+        const T* tap = rows + left * job.channels + at;
+        for (std::int64_t row = 0; row < height; ++row, tap += row_length) {
+          for (std::int64_t column = 0; column < width; ++column)
+            totals = combine<Largest>(totals, way.read(tap + column * job.channels));
+        }
+        store_pooled<T, Largest>(job, totals, height * width, end, output + at);
+      }
+    }
+  }
+}
+
+// The largest value so far in each lane, and where it first came. Nothing replaces a NaN, and a NaN replaces nothing.
+struct Leader {
+  Floats values;
+  Ints positions;
+
+  QGRAPH_INLINE void offer(Floats next, Ints at) {
+    positions = next > values ? at : positions;
+    values = combine<true>(values, next);
+  }
+};
+
+template <class T>
+QGRAPH_INLINE Floats load_flipped(const T* from, std::uint32_t flip) {
+  return as<Floats>(as<Uints>(load_floats(from)) ^ flip);
+}
+
+template <class T>
+void find_in_rows(const FoldJob& shared) {
+  const FoldJob job = shared;
+  const auto columns = static_cast<std::int32_t>(job.columns);
+  const auto* row = reinterpret_cast<const T*>(job.input);
+  for (std::int64_t index = 0; index < job.rows; ++index, row += job.stride) {
+    Leader leader{splat(load_flipped(row, job.flip)[0]), Ints{}};
+    for (std::int32_t at = 0; at < columns; at += lanes) {
+      const Ints positions = lane_numbers() + at;
+      leader.offer(positions < columns ? load_flipped(row + at, job.flip) : leader.values, positions);
+    }
+    const Ints behind = leader.values < fold_lanes<true>(leader.values);
+    store(job.totals + index * lane_bytes, -fold_lanes<true>(behind != 0 ? splat(-columns) : -leader.positions));
+  }
+}
+
+template <class T>
+void find_in_columns(const FoldJob& shared) {
+  const FoldJob job = shared;
+  for (std::int64_t at = 0; at < job.columns; at += lanes) {
+    const T* from = reinterpret_cast<const T*>(job.input) + at;
+    Leader leader{load_flipped(from, job.flip), Ints{}};
+    for (std::int32_t row = 1; row < job.rows; ++row)
+      leader.offer(load_flipped(from + row * job.stride, job.flip), splat(row));
+    store(job.totals + at * lane_bytes, leader.positions);
+  }
+}
+
+template <class T, bool Largest>
+constexpr Fold fold_of() {
+  using Lane = typename Folding<T, Largest>::Lane;
+  return {&fold_rows<T, Largest>, &fold_columns<T, Largest>, &fold_columns<Lane, Largest>, &pool<T, Largest>,
+          sizeof(Lane)};
+}
+
+template <class T>
+constexpr Fold search_of() {
+  return {&find_in_rows<T>, &find_in_columns<T>, nullptr, nullptr, lane_bytes};
+}
+
+// A template, so that a source that only includes this does not instantiate the routines.
+template <class Byte = std::uint8_t, class Signed = std::int8_t, class Word = std::int16_t, class Real = float>
+const FoldRoutines& all_fold_routines() {
+  static constexpr FoldRoutines routines{
+      {fold_of<Byte, false>(), fold_of<Signed, false>(), fold_of<Word, false>(), fold_of<Real, false>()},
+      {fold_of<Byte, true>(), fold_of<Byte, true>(), fold_of<Word, true>(), fold_of<Real, true>()},
+      {search_of<Byte>(), search_of<Signed>(), search_of<Word>(), search_of<Real>()},
+      &softmax<false>,
+      &softmax<true>,
+      &divide_by_root,
+      &standardize_columns};
+  return routines;
+}

@@ -1,0 +1,122 @@
+// Elementwise functions whose results are quantized. Each map gives its values without the output's zero point.
+
+template <class T>
+struct QuantizeMap {
+  float scale;
+  Narrower<T> narrower;
+
+  QGRAPH_INLINE static QuantizeMap of(const void* constants) {
+    const Affine to = *static_cast<const Affine*>(constants);
+    return {to.scale, {to.zero_point, std::numeric_limits<T>::min(), std::numeric_limits<T>::max()}};
+  }
+
+  QGRAPH_INLINE Ints operator()(const MapJob& job, std::int64_t at) const {
+    const Floats steps = load<Floats>(job.in<float>(0) + at) / scale;
+    const Floats size = size_of(steps);
+    return round_away(size >= 0 ? with_sign(at_most(size, splat(0x1p20F)), sign_of(steps)) : Floats{});  // NaN is 0.
+  }
+};
+
+// TwoSlopes or, `WithAlpha`, PRelu.
+template <class In, class Out, bool WithAlpha>
+struct SlopesMap {
+  SlopeConstants own;
+  MultiplierLanes positive;
+  MultiplierLanes negative;
+  Narrower<Out> narrower;
+  bool straight;
+
+  QGRAPH_INLINE static SlopesMap of(const void* constants) {
+    const SlopeConstants& given = *static_cast<const SlopeConstants*>(constants);
+    return {given,
+            MultiplierLanes::all(given.positive),
+            MultiplierLanes::all(given.negative),
+            {given.zero, given.low, given.high},
+            !WithAlpha && given.positive == given.negative && given.negative_sign == 1};
+  }
+
+  QGRAPH_INLINE Ints operator()(const MapJob& job, std::int64_t at) const {
+    if constexpr (sizeof(In) == lane_bytes) {
+      return positive(as<Ints>(load<Uints>(job.in<In>(0) + at) - static_cast<std::uint32_t>(own.inputs[0].zero_point)));
+    } else {
+      const Ints values = load_widened(job.in<In>(0) + at) - own.inputs[0].zero_point;
+      const Ints above = positive(values);
+      if (straight) return above;
+      const Ints factors =
+          WithAlpha ? load_widened(job.in<In>(1) + at) - own.inputs[1].zero_point : splat(own.negative_sign);
+      return values >= 0 ? above : negative(values * factors);
+    }
+  }
+};
+
+template <class T>
+struct SquaredDifferenceMap {
+  SlopeConstants own;
+  MultiplierLanes multipliers[3];
+  Narrower<T> narrower;
+
+  QGRAPH_INLINE static SquaredDifferenceMap of(const void* constants) {
+    const SlopeConstants& given = *static_cast<const SlopeConstants*>(constants);
+    return {given,
+            {MultiplierLanes::all(given.inputs[0].multiplier), MultiplierLanes::all(given.inputs[1].multiplier),
+             MultiplierLanes::all(given.positive)},
+            {given.zero, given.low, given.high}};
+  }
+
+  [[nodiscard]] QGRAPH_INLINE Ints aligned(const MapJob& job, std::size_t input, std::int64_t at) const {
+    const Ints values = load_widened(job.in<T>(input) + at) - own.inputs[input].zero_point;
+    return multipliers[input](as<Ints>(as<Uints>(values) << own.inputs[input].fraction_bits));
+  }
+
+  QGRAPH_INLINE Ints operator()(const MapJob& job, std::int64_t at) const {
+    const Ints difference = aligned(job, 0, at) - aligned(job, 1, at);
+    return multipliers[2](difference * difference);
+  }
+};
+
+template <class Map, class Out>
+void map_to_integers(const MapJob& shared) {
+  const MapJob job = shared;  // Copies, which no store can alias.
+  const Map map = Map::of(job.constants);
+  const std::int64_t last = job.count - 1;  // Reading from there on stays within a vector of the end.
+  for (std::int64_t at = 0; at < job.count; at += 2 * lanes) {
+    const Ints values[2] = {map(job, at), map(job, std::min(at + lanes, last))};
+    map.narrower(values, job.output + at * sizeof(Out),
+                 static_cast<int>(std::min<std::int64_t>(job.count - at, 2 * lanes)));
+  }
+}
+
+inline void map_by_table(const MapJob& shared) {
+  const MapJob job = shared;  // Copies, which no store can alias.
+  std::uint8_t table[256];
+  __builtin_memcpy(table, job.constants, sizeof(table));
+  for (std::int64_t at = 0; at < job.count; at += vector_bytes) {
+    store_before(job.output + job.count, job.output + at,
+                 look_up(table, load<Vector<std::uint8_t>>(job.inputs[0] + at)));
+  }
+}
+
+template <class T, class Other = std::conditional_t<sizeof(T) == 1, std::int16_t, std::uint8_t>>
+constexpr QuantizedMaps quantized_maps() {
+  return {&map_to_integers<QuantizeMap<T>, T>, &map_to_floats<DequantizeMap<T>>,
+          &map_to_integers<SlopesMap<T, Other, false>, Other>, &map_to_integers<SlopesMap<T, T, true>, T>,
+          &map_to_integers<SquaredDifferenceMap<T>, T>};
+}
+
+template <int... Which>
+constexpr MapRoutines make_maps(std::integer_sequence<int, Which...> /*formulas*/) {
+  using Word = std::int16_t;
+  return {{&map_to_floats<FormulaMap<static_cast<Formula>(Which)>>...},
+          {quantized_maps<std::uint8_t>(), quantized_maps<std::int8_t>(), quantized_maps<Word>()},
+          &map_to_integers<SlopesMap<Word, Word, false>, Word>,
+          {&map_to_integers<SlopesMap<std::int32_t, std::uint8_t, false>, std::uint8_t>,
+           &map_to_integers<SlopesMap<std::int32_t, Word, false>, Word>},
+          &map_by_table};
+}
+
+// A template, so that a source that only includes this does not instantiate the routines.
+template <int Formulas = static_cast<int>(Formula::count)>
+const MapRoutines& all_maps() {
+  static constexpr MapRoutines routines = make_maps(std::make_integer_sequence<int, Formulas>{});
+  return routines;
+}

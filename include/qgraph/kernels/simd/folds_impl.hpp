@@ -1,0 +1,25 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+
+#include "qgraph/kernels/simd/curves.hpp"
+#include "qgraph/kernels/simd/folds.hpp"
+
+/// @cond
+#define QGRAPH_SIMD_BODY "qgraph/kernels/simd/body/normalize.inc"
+#include "qgraph/kernels/simd/for_each_isa.inc"
+#define QGRAPH_SIMD_BODY "qgraph/kernels/simd/body/folds.inc"
+#include "qgraph/kernels/simd/for_each_isa.inc"
+/// @endcond
+
+namespace qgraph::simd {
+
+QGRAPH_API const FoldRoutines& fold_routines(Kernels kernels) {
+  return QGRAPH_SIMD_SELECT(kernels, all_fold_routines());
+}
+
+}  // namespace qgraph::simd

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "qgraph/core/affine.hpp"
+#include "qgraph/core/config.hpp"
+#include "qgraph/core/element_type.hpp"
+#include "qgraph/core/isa.hpp"
+#include "qgraph/kernels/binary_arithmetic.hpp"
+#include "qgraph/kernels/map.hpp"
+
+namespace qgraph::simd {
+
+/// Float functions with a vector form. Those before `exp` give the same bits as plain code.
+enum class Formula : std::uint8_t {
+  add,
+  subtract,
+  multiply,
+  divide,
+  maximum,
+  minimum,
+  squared_difference,
+  prelu,
+  clamp,
+  leaky_relu,
+  hard_swish,
+  absolute,
+  negate,
+  square,
+  root,
+  inverse_root,
+  floor,
+  ceil,
+  round,
+  from_half,
+  // These are within about 10^-5 of their true values, relatively.
+  exp,
+  log,
+  elu,
+  logistic,
+  tanh,
+  gelu,
+  approximate_gelu,
+  cube,
+  complex_size,
+  count,
+};
+
+/// The constants of a Formula.
+struct FormulaConstants {
+  Clamp<float> clamp{};  ///< Of the four basic operations, and Formula::clamp.
+  float slope = 0;       ///< Of Formula::leaky_relu.
+};
+
+/// The constants of the routines whose inputs and output are all quantized.
+struct SlopeConstants {
+  std::array<Aligned, 2> inputs{};  ///< Only a squared difference uses more than their zero points.
+  Multiplier positive{};
+  Multiplier negative{};
+  std::int32_t negative_sign = 1;  ///< A factor in front of `negative`.
+  std::int32_t zero = 0;
+  std::int32_t low = 0;
+  std::int32_t high = 0;
+};
+
+/// The elementwise routines for one quantized type.
+struct QuantizedMaps {
+  MapRoutine quantize;            ///< Its constants are an Affine.
+  MapRoutine dequantize;          ///< The same.
+  MapRoutine to_other_width;      ///< TwoSlopes, from 8 bits to 16 or from 16 to 8.
+  MapRoutine prelu;               ///< With 16 bits, the inputs' zero points must be 0.
+  MapRoutine squared_difference;  ///< The same.
+};
+
+/// One instruction set's elementwise routines.
+struct MapRoutines {
+  std::array<MapRoutine, static_cast<std::size_t>(Formula::count)> formulas;
+  std::array<QuantizedMaps, 3> quantized;  ///< By type_index().
+  MapRoutine word_slopes;                  ///< TwoSlopes from int16 to int16.
+  std::array<MapRoutine, 2> from_sums;     ///< From int32 to 8 bits and to 16, by `positive` alone.
+  MapRoutine byte_table;                   ///< Its constants are the 256 results.
+};
+
+/// Where uint8, int8, int16 and float stand in a table of routines.
+constexpr std::size_t type_index(ElementType type) {
+  if (type == ElementType::uint8 || type == ElementType::int8) return type == ElementType::uint8 ? 0 : 1;
+  return type == ElementType::int16 ? 2 : 3;
+}
+
+/// The routines of `kernels`.
+QGRAPH_API const MapRoutines& map_routines(Kernels kernels);
+
+/// The SpreadRoutine of `kernels`. It reads nothing but its words, so it also serves the reference kernels.
+QGRAPH_API SpreadRoutine spread_routine(Kernels kernels);
+
+}  // namespace qgraph::simd
+
+#ifndef QGRAPH_COMPILED
+#include "qgraph/kernels/simd/maps_impl.hpp"
+#endif

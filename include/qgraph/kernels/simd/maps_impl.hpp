@@ -1,0 +1,26 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <utility>
+
+#include "qgraph/kernels/simd/curves.hpp"
+#include "qgraph/kernels/simd/maps.hpp"
+#include "qgraph/kernels/simd/rescale.hpp"
+
+/// @cond
+#define QGRAPH_SIMD_BODY "qgraph/kernels/simd/body/float_maps.inc"
+#include "qgraph/kernels/simd/for_each_isa.inc"
+#define QGRAPH_SIMD_BODY "qgraph/kernels/simd/body/integer_maps.inc"
+#include "qgraph/kernels/simd/for_each_isa.inc"
+/// @endcond
+
+namespace qgraph::simd {
+
+QGRAPH_API const MapRoutines& map_routines(Kernels kernels) { return QGRAPH_SIMD_SELECT(kernels, all_maps()); }
+
+QGRAPH_API SpreadRoutine spread_routine(Kernels kernels) { return QGRAPH_SIMD_SELECT(kernels, spread_words); }
+
+}  // namespace qgraph::simd

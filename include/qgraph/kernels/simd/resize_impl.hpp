@@ -1,0 +1,23 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+
+#include "qgraph/kernels/simd/lanes.hpp"
+#include "qgraph/kernels/simd/resize.hpp"
+
+/// @cond
+#define QGRAPH_SIMD_BODY "qgraph/kernels/simd/body/resize.inc"
+#include "qgraph/kernels/simd/for_each_isa.inc"
+/// @endcond
+
+namespace qgraph::simd {
+
+QGRAPH_API const ResizeRoutines& resize_routines(Kernels kernels) {
+  return QGRAPH_SIMD_SELECT(kernels, all_resize_routines());
+}
+
+}  // namespace qgraph::simd

@@ -1,0 +1,1 @@
+#include "qgraph/runtime/operators/fast_folds_impl.hpp"

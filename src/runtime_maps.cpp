@@ -1,0 +1,1 @@
+#include "qgraph/runtime/operators/map_step_impl.hpp"

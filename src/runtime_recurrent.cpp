@@ -1,0 +1,1 @@
+#include "qgraph/runtime/operators/fast_recurrent_impl.hpp"

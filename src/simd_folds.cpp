@@ -1,0 +1,1 @@
+#include "qgraph/kernels/simd/folds_impl.hpp"

@@ -1,0 +1,1 @@
+#include "qgraph/kernels/simd/fourier_impl.hpp"

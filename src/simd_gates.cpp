@@ -1,0 +1,1 @@
+#include "qgraph/kernels/simd/gates_impl.hpp"

@@ -1,0 +1,1 @@
+#include "qgraph/kernels/simd/maps_impl.hpp"

@@ -1,0 +1,1 @@
+#include "qgraph/kernels/simd/matmul_impl.hpp"

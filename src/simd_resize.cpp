@@ -1,0 +1,1 @@
+#include "qgraph/kernels/simd/resize_impl.hpp"

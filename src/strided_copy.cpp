@@ -1,0 +1,1 @@
+#include "qgraph/kernels/strided_copy_impl.hpp"
