@@ -32,7 +32,7 @@ void print_outputs(const Comparison& comparison) {
   std::vector<Row> rows{{"output", "SQNR dB", "max error", "top-1 agreement"}};
   if (labelled) rows[0].insert(rows[0].end(), {"accuracy of A", "accuracy of B"});
   for (const OutputComparison& output : outputs) {
-    rows.push_back({shortened(output.name), decibels(output.sqnr), significant(output.max_error),
+    rows.push_back({shortened(output.name), output.is_real ? decibels(output.sqnr) : "", significant(output.max_error),
                     percent(output.agreement), percent(output.reference_accuracy), percent(output.accuracy)});
   }
   print_table(rows, "lrrrrr");

@@ -195,8 +195,8 @@ std::string output_table(const std::vector<OutputComparison>& outputs) {
       text(R"(<h2>Outputs</h2><table><tr><th class="text">Output<th>SQNR, dB<th>Largest error<th>Top-1 agreement)",
            labelled ? "<th>Accuracy of the reference<th>Accuracy" : "", "\n");
   for (const OutputComparison& output : outputs) {
-    html += text("<tr><td class=\"name\">", escaped(output.name), "<td>", decibels(output.sqnr), "<td>",
-                 significant(output.max_error), "<td>", escaped(percent(output.agreement)));
+    html += text("<tr><td class=\"name\">", escaped(output.name), "<td>", output.is_real ? decibels(output.sqnr) : "",
+                 "<td>", significant(output.max_error), "<td>", escaped(percent(output.agreement)));
     if (labelled)
       html += text("<td>", escaped(percent(output.reference_accuracy)), "<td>", escaped(percent(output.accuracy)));
     html += "\n";

@@ -56,7 +56,7 @@ const char* advice_for(const LayerComparison& layer) {
       return "The input is clipped where it still matters. Set a wider range for it with --config.";
     case ErrorCause::unused_range:
       return "Most of the range is unused. Look for outliers in the calibration data, or for a scale that is fixed or "
-             "shared with larger values, as in a Concatenation. 16 bits help with both (--min-sqnr).";
+             "shared with larger values, as in a pool or Concatenation. 16 bits help with both (--min-sqnr).";
     case ErrorCause::weights:
       return layer.per_layer_weights
                  ? "One scale is too coarse for the weights. Try --granularity channel, if the "

@@ -71,7 +71,7 @@ Json share_json(std::optional<double> share) { return share ? Json(*share) : Jso
 
 Json compared_output_json(const OutputComparison& output) {
   return {{"name", output.name},
-          {"sqnr_db", sqnr_json(output.sqnr)},
+          {"sqnr_db", output.is_real ? Json(sqnr_json(output.sqnr)) : Json()},
           {"max_error", output.max_error},
           {"top1_agreement", share_json(output.agreement)},
           {"reference_accuracy", share_json(output.reference_accuracy)},

@@ -155,6 +155,20 @@ TEST_CASE("layers are matched by origin across a fusion, and without origins or 
   CHECK(worst_of(found).own_sqnr > 100);
 }
 
+TEST_CASE("where names are kept, a layer with a new name is not taken for its look-alike") {
+  const auto build = [](bool folded) {
+    GraphBuilder builder;
+    const TensorId weights = builder.constant("w", Random{1}.array<float>({3, 3}));
+    const TensorId bias = builder.constant("b", filled({3}, 1));
+    const TensorId x = builder.add(Neg{}, {builder.input("x", f32, {1, 3})}, {.name = "negated"});
+    TensorId value =
+        builder.add(FullyConnected{}, {x, weights, folded ? bias : TensorId{}}, {.name = folded ? "new" : "old"});
+    value = builder.add(Add{}, {value, x}, {.name = folded ? "y" : "sum"});
+    return builder.finish_model({folded ? value : builder.add(Add{}, {value, bias}, {.name = "y"})});
+  };
+  CHECK(worst_of(compare(build(false), build(true), noise({3}))).own_sqnr > 100);
+}
+
 TEST_CASE("scores that share a scale with boxes are named as having lost their resolution") {
   GraphBuilder builder;
   const TensorId x = builder.input("x", f32, {1, 8});

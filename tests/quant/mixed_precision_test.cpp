@@ -65,6 +65,20 @@ TEST_CASE("a goal that 8 bits meet widens nothing, and one out of reach leaves t
   CHECK(easy.layers.empty());
 }
 
+TEST_CASE("an output of indices does not count towards the goal") {
+  GraphBuilder builder;
+  const TensorId y =
+      builder.add(Add{}, {builder.input("x", f32, {1, 64}), builder.constant("b", filled({1}, 400))}, {.name = "y"});
+  const TensorId top =
+      builder.add(ArgMax{}, {y, builder.constant("axis", Array::of<std::int32_t>({1}, {1}))}, {.name = "top"});
+  Model model = builder.finish_model({top});
+  CHECK_ERROR(search(model, 30), "needs an output of real numbers");
+  model.main().outputs.push_back(y);
+  const PrecisionChoice choice = search(model, 30);
+  CHECK(choice.reached);
+  CHECK(choice.wide_layers == 0);
+}
+
 TEST_CASE("the search keeps the schemes that the user chose") {
   for (const LayerOptions& pinned :
        {LayerOptions{.names = {"up"}, .scheme = "s8"}, LayerOptions{.operators = {"Add"}, .scheme = "int8"}}) {

@@ -45,7 +45,7 @@ struct LayerComparison {
 /// One output beside the reference's.
 struct OutputComparison {
   std::string name{};
-  bool is_real = true;  ///< False for indices and flags.
+  bool is_real = true;  ///< False for indices and flags, whose SQNR says little.
   double sqnr = 0;
   double max_error = 0;
   /// How often the greatest value along the last axis is at the same place or, for indices and flags, values are equal.

@@ -12,7 +12,7 @@ namespace qgraph {
 
 /// What a search for mixed precision aims at.
 struct PrecisionGoal {
-  double min_sqnr = 0;  ///< In dB, of every output against the float model's.
+  double min_sqnr = 0;  ///< In dB, of every real-valued output against the float model's.
   Samples samples{};    ///< Those to measure it on; by default the calibration samples.
   std::function<void(std::size_t wide_layers, double sqnr)> on_trial{};  ///< Called after each quantization.
 };

@@ -127,7 +127,7 @@ class PrecisionSearch {
     choice.report = follow_recipe(trial.model, samples_, target_, narrow_, options, kernels_, {});
     for (const OutputComparison& output :
          compare(reference_, trial.model, judged_, compare_options(false), kernels_).outputs) {
-      choice.sqnr = std::min(choice.sqnr, output.sqnr);
+      if (output.is_real) choice.sqnr = std::min(choice.sqnr, output.sqnr);
     }
     choice.reached = choice.sqnr >= goal_.min_sqnr;
     if (goal_.on_trial) goal_.on_trial(wide.size(), choice.sqnr);
@@ -182,6 +182,9 @@ QGRAPH_API PrecisionChoice search_precision(Model& model, const Samples& samples
   require(std::isfinite(goal.min_sqnr), "the goal must be a finite number of dB, not ", goal.min_sqnr);
   require(samples.size() > 0 || goal.samples.size() > 0, "a goal for the SQNR needs samples to measure it on");
   require(options.calibration.signatures.empty(), "a goal for the SQNR is for the main graph, and not for signatures");
+  const auto is_real = [&](TensorId id) { return comparing::is_measurement(model.main().tensor(id)); };
+  require(std::any_of(model.main().outputs.begin(), model.main().outputs.end(), is_real),
+          "a goal for the SQNR needs an output of real numbers, and the model gives only indices or flags");
   // Optimize once for all trials. ONE's recipe rounds weights instead, which depends on each trial's schemes.
   Model reference = model;
   RecipeOptions rest = options;

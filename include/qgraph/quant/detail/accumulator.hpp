@@ -36,6 +36,8 @@ inline std::vector<double> stored_bias(const Value* bias, std::size_t channels) 
 inline std::optional<ExtremeSum> find_overflow(const Value& input, const Value& weights, int axis, const Value* bias,
                                                double limit) {
   if (!weights.tensor->is_constant() || weights.shape.elements() == 0) return std::nullopt;
+  // A small file can declare sparse weights of any size. The kernel's memory limit deals with those.
+  if (weights.tensor->sparsity && weights.shape.elements() > 1 << 26) return std::nullopt;
   const auto channels = static_cast<std::size_t>(weights.shape[axis]);
   const std::vector<double> offsets = stored_bias(bias, channels);
   const Clamp<std::int64_t> stored = stored_range(input.type);

@@ -180,10 +180,15 @@ class TensorMatcher {
       const std::vector<std::size_t> order = match_ports(reference_.model, model_.model, inputs);
       for (std::size_t at = 0; at < order.size(); ++at) pair(ours[order[at]], theirs[at], MatchedBy::position);
     }
+    std::size_t shared_names = 0;
     for (const auto& [name, id] : model_.named) {
       const auto found = reference_.named.find(name);
-      if (id && found != reference_.named.end() && found->second) pair(id, found->second, MatchedBy::name);
+      if (!id || found == reference_.named.end() || !found->second) continue;
+      pair(id, found->second, MatchedBy::name);
+      shared_names += matches_[id.index()].by == MatchedBy::name ? 1 : 0;
     }
+    // Where names were kept, a new one means a new value, such as a sum with a bias that was moved there.
+    trusts_structure_ = 4 * shared_names < model_.order.size();
     // A name may sit on either side of a conversion.
     std::for_each(model_.order.rbegin(), model_.order.rend(), [this](NodeId id) {
       for (const TensorId output : model_.graph.node(id).outputs) {
@@ -217,6 +222,8 @@ class TensorMatcher {
     if (node.outputs.empty() || !model_.is_live[node.outputs[0].index()]) return;
     Match& match = matches_[node.outputs[0].index()];
     if (const TensorId source = converted_from(model_.graph, node.outputs[0])) {
+      if (const NodeId twin = match.reference ? NodeId{} : find_twin(node))
+        pair_outputs(node, twin, MatchedBy::structure);
       if (!match.reference) match = matches_[source.index()];
       return;
     }
@@ -239,7 +246,7 @@ class TensorMatcher {
     constexpr std::size_t most_readers = 256;  // Keeps the time linear.
     std::vector<TensorId> inputs = model_.live_inputs(node);
     for (TensorId& input : inputs) input = unconverted(matches_[input.index()].reference);
-    if (inputs.empty() || !inputs[0]) return {};
+    if (!trusts_structure_ || inputs.empty() || !inputs[0]) return {};
     std::vector<NodeId> twins;
     std::vector<TensorId> forms{inputs[0]};
     for (std::size_t at = 0, readers = 0; at < forms.size(); ++at) {
@@ -267,10 +274,12 @@ class TensorMatcher {
       return fused;
     };
     if (other.operation.code != node.operation.code || activation(other) != activation(node)) return false;
+    const Tensor& ours = model_.graph.tensor(node.outputs[0]);
+    const Tensor& theirs = reference_.graph.tensor(other.outputs[0]);
+    if (ours.shape != theirs.shape || (only_converts(node.operation) && ours.type != theirs.type)) return false;
     std::vector<TensorId> others = reference_.live_inputs(other);
     for (TensorId& input : others) input = unconverted(input);
-    return others == inputs && !is_taken_[other.outputs[0].index()] &&
-           reference_.graph.tensor(other.outputs[0]).shape == model_.graph.tensor(node.outputs[0]).shape;
+    return others == inputs && !is_taken_[other.outputs[0].index()];
   }
 
   const GraphFacts& reference_;
@@ -278,6 +287,7 @@ class TensorMatcher {
   const OperatorSet& operators_;
   std::vector<Match> matches_;
   std::vector<bool> is_taken_;
+  bool trusts_structure_ = false;
 };
 
 }  // namespace qgraph::detail::comparing

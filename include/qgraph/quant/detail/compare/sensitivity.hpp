@@ -62,7 +62,8 @@ inline void measure_gains(const Twins& twins, TwinTeam& team, const TwinSums& su
       part.in[tensor] = runner.round_one(*coarsest[tensor], outputs);
       for (std::size_t at = 0; at < outputs.size(); ++at) {
         const double share = outputs[at].noise / sums.outputs[at].signal;
-        if (std::isfinite(share)) part.out[tensor] += share;
+        const Graph& graph = twins.reference.main();
+        if (std::isfinite(share) && is_measurement(graph.tensor(graph.outputs[at]))) part.out[tensor] += share;
       }
     }
   };

@@ -104,28 +104,36 @@ struct StepFit {
     return std::isfinite(fitted) ? std::max(fitted, 1e-9 * scale) : scale;
   }
 
-  // Whether fitted steps do clearly better than `scale`, and by more than their freedom alone would give.
-  [[nodiscard]] bool beats(double scale) const {
+  // Whether fitted steps do clearly better than the scale of `stored`, and by more than their freedom alone would give.
+  // Some channel that spans several steps must also be off by more than rounding explains.
+  [[nodiscard]] bool beats(const Tensor& stored) const {
+    const double scale = affine_of(stored).scale;
+    const bool is_quantized = stored.type != ElementType::float32;
     double plain = exact_squared;
     double fitted = exact_squared;
+    bool has_factor = false;
     for (std::size_t channel = 0; channel < channels(); ++channel) {
       const auto change = [&](double by) {
         return by * (by * stored_squared[channel] - 2 * exact_times_stored[channel]);
       };
       plain += change(scale);
       fitted += change(step(channel, scale));
+      const bool is_wide = stored_squared[channel] * double(channels()) > 9 * count || !is_quantized;
+      has_factor = has_factor || (is_wide && std::abs(step(channel, scale) / scale - 1) > 0.1);
     }
-    return plain > 1e-5 * exact_squared && plain * (count - double(channels())) >= 1.25 * fitted * count - 1e-6 * plain;
+    return has_factor && plain > 1e-5 * exact_squared &&
+           plain * (count - double(channels())) >= 1.25 * fitted * count - 1e-6 * plain;
   }
 };
 
 // Goes through an exact tensor and a stored one in blocks that stay in the cache.
 class ErrorMeter {
  public:
-  enum class Write : std::uint8_t {
-    nothing,
-    stored,   // The exact values are replaced by those of the stored tensor,
-    rounded,  // or by the nearest that it could hold.
+  enum class Task : std::uint8_t {
+    noise,    // Only the signal and the noise.
+    examine,  // All sums.
+    replace,  // The same, and the exact values become those of the stored tensor,
+    round,    // or the nearest that it could hold.
   };
 
   // Adds a run to `fit`, whose channels lie along the last axis.
@@ -158,7 +166,7 @@ class ErrorMeter {
   // `steps` has the real size of a step of `stored`, for each channel or for all. With `spare_clipped`, values outside
   // its range are counted, but are neither an error nor replaced.
   ErrorSums measure(const Value& exact, const Value& stored, std::span<const float> steps, bool spare_clipped,
-                    Write write) {
+                    Task task) {
     const auto count = static_cast<std::size_t>(exact.shape.elements());
     steps_.resize(steps.size() + std::min(block, count + lanes));
     for (std::size_t at = 0, channel = 0; at < steps_.size(); ++at) {
@@ -173,13 +181,14 @@ class ErrorMeter {
     }
     // Fitted steps are a little off, which must not make the values at a clamp look clipped.
     const float margin = steps.size() > 1 ? (range.high - range.low) / 50 : 1;
+    const bool examines = stored.type != ElementType::float32 && (task != Task::noise || spare_clipped);
     ErrorSums sums;
     for (std::size_t first = 0; first < count; first += block) {
       const std::size_t size = load(exact, stored, first);
-      const Block work{size,          &steps_[first % steps.size()], range, margin, stored.type != ElementType::float32,
-                       spare_clipped, write == Write::rounded};
+      const Block work{
+          size, &steps_[first % steps.size()], range, margin, examines, spare_clipped, task == Task::round};
       sums.add(measure_block(work));
-      if (write == Write::nothing) continue;
+      if (task != Task::replace && task != Task::round) continue;
       write_reals({exact_.data(), size}, exact.type, affine_of(*exact.tensor), const_cast<std::byte*>(exact.data),
                   first);
     }
@@ -197,7 +206,7 @@ class ErrorMeter {
     const float* steps;
     Clamp<float> range;
     float margin;
-    bool is_quantized;
+    bool examines;
     bool spare_clipped;
     bool round;
   };
@@ -223,7 +232,7 @@ class ErrorMeter {
     return size;
   }
 
-  // Leaves in `exact_` what Write would store.
+  // Leaves in `exact_` what is to be written back.
   ErrorSums measure_block(const Block& work) {
     constexpr float rounder = 0x1.8p23F;  // Adding it drops the fraction.
     const Floats zero{};
@@ -239,7 +248,7 @@ class ErrorMeter {
       auto counts = (given > least_ordinary) & (given < most_ordinary);
       count += counts ? zero + 1 : zero;
       Floats real = stored * step;
-      if (work.is_quantized) {
+      if (work.examines) {
         const Floats place = given / step;
         const auto outside = counts & ((place < low - work.margin) | (place > high + work.margin));
         const Floats nearest = ((min(max(place, low), high) + rounder) - rounder) * step;

@@ -104,7 +104,7 @@ class TwinRunner {
 
  private:
   enum class Pass : std::uint8_t { guided, plain, rounding };
-  using Write = ErrorMeter::Write;
+  using Task = ErrorMeter::Task;
 
   // A result of the model, which its arena would overwrite.
   struct Kept {
@@ -186,15 +186,15 @@ class TwinRunner {
       if (kept.value.shape.elements() != value.shape.elements()) continue;
       if (pass_ == Pass::guided) choose_steps(index, value);
       if (kept.steps.empty()) continue;
-      const auto measure = [&](Write write) {
-        return meter_.measure(value, kept.value, kept.steps, pair.saturates, write);
+      const auto measure = [&](Task task) {
+        return meter_.measure(value, kept.value, kept.steps, pair.saturates, task);
       };
       if (pass_ == Pass::guided) {
-        sums_.own[index] = measure(pair.is_passed_on ? Write::stored : Write::nothing);
+        sums_.own[index] = measure(pair.is_passed_on ? Task::replace : Task::examine);
       } else if (pass_ == Pass::plain) {
-        sums_.accumulated[index] = measure(Write::nothing);
+        sums_.accumulated[index] = measure(Task::noise);
       } else if (index == rounded_pair_) {
-        rounded_noise_ = measure(Write::rounded).noise;
+        rounded_noise_ = measure(Task::round).noise;
       }
     }
   }
@@ -313,7 +313,7 @@ class TwinTeam {
     }
     for (std::size_t pair = 0; pair < twins_.fits.size(); ++pair) {
       LayerPair& paired = twins_.pairs[pair];
-      paired.layer.rescaled = twins_.fits[pair].beats(affine_of(twins_.model.main().tensor(paired.tensor)).scale);
+      paired.layer.rescaled = twins_.fits[pair].beats(twins_.model.main().tensor(paired.tensor));
       if (!paired.layer.rescaled) twins_.fits[pair] = {};
     }
   }
