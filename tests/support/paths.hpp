@@ -14,8 +14,8 @@ namespace qgraph::test {
 /// Options for each fast path that this processor has, and for threads.
 inline std::vector<InterpreterOptions> fast_paths() {
   std::vector<InterpreterOptions> paths{{.threads = 3}};
-  for (const Kernels kernels : {Kernels::portable, Kernels::avx2, Kernels::avx512}) {
-    if (is_available(kernels)) paths.push_back({.kernels = kernels});
+  for (const Kernels kernels : all_kernels) {
+    if (kernels >= Kernels::portable && is_available(kernels)) paths.push_back({.kernels = kernels});
   }
   return paths;
 }

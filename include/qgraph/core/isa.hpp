@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string>
@@ -7,6 +8,12 @@
 #if defined(__x86_64__) && defined(__GNUC__)
 /// Defined where the AVX2 and AVX-512 kernels can be compiled.
 #define QGRAPH_X86 1
+#elif defined(__aarch64__) && defined(__GNUC__)
+/// Defined where the NEON kernels can be compiled.
+#define QGRAPH_ARM 1
+#ifdef __linux__
+#include <sys/auxv.h>
+#endif
 #endif
 
 namespace qgraph {
@@ -18,15 +25,17 @@ enum class Kernels : std::uint8_t {
   portable,   ///< The fast algorithms, without any processor's own instructions.
   avx2,       ///< With FMA.
   avx512,     ///< With BW, DQ, VL and VNNI.
+  neon,       ///< What every 64-bit Arm core has.
+  neon_dot,   ///< With the dot products of Armv8.2.
 };
 
-/// Every choice.
-inline constexpr std::array all_kernels{Kernels::best, Kernels::reference, Kernels::portable, Kernels::avx2,
-                                        Kernels::avx512};
+/// Every choice. Of two that a processor has, the later is the faster.
+inline constexpr std::array all_kernels{Kernels::best,   Kernels::reference, Kernels::portable, Kernels::avx2,
+                                        Kernels::avx512, Kernels::neon,      Kernels::neon_dot};
 
 /// The enumerator's name.
 inline std::string to_string(Kernels kernels) {
-  constexpr std::array names{"best", "reference", "portable", "avx2", "avx512"};
+  constexpr std::array names{"best", "reference", "portable", "avx2", "avx512", "neon", "neon_dot"};
   return names.at(static_cast<std::size_t>(kernels));
 }
 
@@ -39,14 +48,18 @@ inline bool is_available(Kernels kernels) {
     return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
            __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vnni");
   }
+#elif defined(QGRAPH_ARM)
+  if (kernels == Kernels::neon) return true;
+#if defined(__ARM_FEATURE_DOTPROD)
+  if (kernels == Kernels::neon_dot) return true;
+#elif defined(__linux__)
+  if (kernels == Kernels::neon_dot) return (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0;
 #endif
-  return kernels != Kernels::avx2 && kernels != Kernels::avx512;
+#endif
+  return kernels <= Kernels::portable;
 }
 
 /// What Kernels::best stands for on this processor.
-inline Kernels best_kernels() {
-  if (is_available(Kernels::avx512)) return Kernels::avx512;
-  return is_available(Kernels::avx2) ? Kernels::avx2 : Kernels::portable;
-}
+inline Kernels best_kernels() { return *std::find_if(all_kernels.rbegin(), all_kernels.rend(), is_available); }
 
 }  // namespace qgraph

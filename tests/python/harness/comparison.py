@@ -71,7 +71,7 @@ def _all_kernels():
     probe = single("FULLY_CONNECTED", [weights, weights], [result(np.float32, shape=(1, 1))])
     with _case_folder() as folder:
         files = _save(folder, "model.tflite", probe, [])
-        optional = ("avx2", "avx512")
+        optional = ("avx2", "avx512", "neon", "neon_dot")
         said = [subprocess.run(_command(*files, "--kernels", name), capture_output=True).stderr for name in optional]
     return [
         "reference",

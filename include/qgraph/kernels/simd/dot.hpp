@@ -26,6 +26,13 @@ using WordDot = Dot<std::int16_t, std::int16_t, std::int32_t>;
 /// Four unsigned inputs and four signed weights in each lane.
 using ByteDot = Dot<std::uint8_t, std::int8_t, std::int32_t>;
 
+/// The same with signed inputs, as Arm has it. What is said of a ByteDot holds for this too.
+using SignedByteDot = Dot<std::int8_t, std::int8_t, std::int32_t>;
+
+/// Either way to multiply bytes.
+template <class Kind>
+concept OnBytes = Kind::group == ByteDot::group;
+
 /// The bytes in a lane.
 inline constexpr int lane_bytes = 4;
 

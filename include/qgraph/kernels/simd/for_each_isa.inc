@@ -3,6 +3,7 @@
 
 #include "qgraph/kernels/simd/isa/avx2.hpp"
 #include "qgraph/kernels/simd/isa/avx512.hpp"
+#include "qgraph/kernels/simd/isa/neon.hpp"
 #include "qgraph/kernels/simd/isa/portable.hpp"
 
 namespace qgraph::simd::portable {
@@ -21,6 +22,16 @@ namespace qgraph::simd::avx512 {
 #include QGRAPH_SIMD_BODY
 }
 QGRAPH_END_TARGET
+#endif
+
+#ifdef QGRAPH_ARM
+namespace qgraph::simd::neon {
+#include QGRAPH_SIMD_BODY
+}
+
+namespace qgraph::simd::neon_dot {
+#include QGRAPH_SIMD_BODY
+}
 #endif
 
 #undef QGRAPH_SIMD_BODY

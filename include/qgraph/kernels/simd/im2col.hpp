@@ -2,18 +2,20 @@
 
 #include <algorithm>
 #include <array>
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include "qgraph/kernels/convolution_shape.hpp"
 #include "qgraph/kernels/simd/dot.hpp"
 
 namespace qgraph::simd {
 
-/// What is added to an `In` to make it an input of the Dot `Kind`: a ByteDot wants int8 moved up into uint8.
+/// What is added to an `In` to make it an input of the Dot `Kind`: bytes move by 128 into the type that it wants.
 template <class In, class Kind>
-inline constexpr int input_offset = std::same_as<In, std::int8_t>&& std::same_as<Kind, ByteDot> ? 128 : 0;
+inline constexpr int input_offset = OnBytes<Kind> ? 128 * (int{std::is_signed_v<In>} -
+                                                           int{std::is_signed_v<typename Kind::Input>})
+                                                  : 0;
 
 /// A run of output pixels in one row of one image.
 struct PixelRun {

@@ -52,6 +52,11 @@ namespace qgraph::simd {
 /// The routines of `kernels` for layers whose inputs and outputs are `T`.
 template <class T>
 const Routines& routines_for(Kernels kernels) {
+#ifdef QGRAPH_ARM
+  if constexpr (sizeof(T) == 1) {
+    if (kernels == Kernels::neon_dot) return neon_dot::routines<T>;
+  }
+#endif
   return QGRAPH_SIMD_SELECT(kernels, routines<T>);
 }
 

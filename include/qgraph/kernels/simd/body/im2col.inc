@@ -9,8 +9,9 @@ struct Mover {
   QGRAPH_INLINE static void copy(const In* from, Input* to, std::ptrdiff_t count) {
     std::ptrdiff_t at = 0;
     do {
-      const Chunk chunk = __builtin_convertvector(load<Lanes<In, Width>>(from + at), Chunk);
-      store(to + at, input_offset<In, Kind> != 0 ? chunk + Input{input_offset<In, Kind>} : chunk);
+      Chunk chunk = __builtin_convertvector(load<Lanes<In, Width>>(from + at), Chunk);
+      if constexpr (input_offset<In, Kind> != 0) chunk ^= static_cast<Input>(0x80);
+      store(to + at, chunk);
       at += Width;
     } while (at < count);
   }
@@ -101,10 +102,10 @@ class PaddingPixel {
 // Loads one pixel of each row, so that a lane holds one channel of them all. Any other slots meet weights of 0.
 template <class Kind, int Vectors, class In, int Rows>
 QGRAPH_INLINE void load_interleaved(const In* (&rows)[Rows], Vector<typename Kind::Sum> (&vectors)[4]) {
-  if constexpr (std::same_as<Kind, ByteDot>) {
+  if constexpr (OnBytes<Kind>) {
     QGRAPH_UNROLL for (int row = 0; row < 4; ++row) {
-      vectors[row] =
-          as<Ints>(load<Vector<std::uint8_t>>(rows[std::min(row, Rows - 1)]) + std::uint8_t{input_offset<In, Kind>});
+      vectors[row] = as<Ints>(load<Vector<std::uint8_t>>(rows[std::min(row, Rows - 1)]) +
+                              static_cast<std::uint8_t>(input_offset<In, Kind>));
     }
     interleave_bytes(vectors);
   } else {

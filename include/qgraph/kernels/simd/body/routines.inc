@@ -9,8 +9,7 @@ constexpr BlockRoutines block_routines() {
   BlockRoutines block{&multiply<Kind, false, Vectors>, &multiply<Kind, true, Vectors>};
   if constexpr (std::integral<T>) block.interleave = &interleave<T, Kind, Vectors>;
   block.slide[0] = &slide<T, Kind, Vectors, 1>;
-  if constexpr (std::same_as<T, std::uint8_t> && std::same_as<Kind, ByteDot>)
-    block.slide[1] = &slide<T, Kind, Vectors, 2>;
+  if constexpr (std::same_as<T, std::uint8_t> && OnBytes<Kind>) block.slide[1] = &slide<T, Kind, Vectors, 2>;
   if constexpr (sizeof(T) == 1) {
     block.rescale = {nullptr, &rescale_bytes<Vectors, false>, &rescale_bytes<Vectors, true>, nullptr,
                      nullptr, &rescale_hybrid<Vectors>};
@@ -28,7 +27,7 @@ constexpr Routines make_routines(std::integer_sequence<int, Index...> /*widths*/
   Routines table{lanes, max_vectors, sizeof(T), Kind::group, input_offset<T, Kind>, &im2col<T, Kind>};
   table.pad_row = &pad_row<T, Kind>;
   table.converts = !std::same_as<T, typename Kind::Input>;
-  if constexpr (std::same_as<Kind, ByteDot>) table.sum_rows = &sum_rows<Kind>;
+  if constexpr (OnBytes<Kind>) table.sum_rows = &sum_rows<Kind>;
   if constexpr (std::same_as<Kind, FloatDot>) {
     table.winograd = {&transform_inputs<Kind>, &transform_weights<Kind>, &transform_outputs<Kind>};
     table.zeros = {&mask_nonzero<Kind>, &multiply_nonzero<Kind>};

@@ -123,7 +123,7 @@ template <class In, class Kind, int Vectors, int Passes>
 // As many vectors at a time as there are registers for their weights.
 template <class In, class Kind, int Vectors, int Passes>
 void slide(const SlideJob& job) {
-  constexpr int together = std::min(Vectors, std::same_as<Kind, ByteDot> ? max_vectors : max_vectors / 2);
+  constexpr int together = std::min(Vectors, OnBytes<Kind> ? max_vectors : max_vectors / 2);
   for (int first = 0; first + together <= Vectors; first += together)
     slide_vectors<In, Kind, together, Passes>(job, first);
   if constexpr (Vectors % together != 0) slide_vectors<In, Kind, 1, Passes>(job, Vectors - 1);

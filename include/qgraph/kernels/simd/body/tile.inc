@@ -96,7 +96,7 @@ QGRAPH_INLINE void multiply_rows(const TileJob& job, int first, [[maybe_unused]]
   for (; first + Rows <= job.rows; first += Rows) {
     Tile<Kind, Rows, Vectors> tile;
     tile.start(job, first);
-    if constexpr (std::same_as<Kind, ByteDot> && !Depthwise) {
+    if constexpr (OnBytes<Kind> && !Depthwise) {
       if (job.row_factors != nullptr) {
         tile.template add_row_terms<true>(job, first);
       } else if (job.row_terms != nullptr) {

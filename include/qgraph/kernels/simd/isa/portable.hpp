@@ -89,7 +89,10 @@ QGRAPH_INLINE Vector<std::uint8_t> look_up(const std::uint8_t* table, Vector<std
 template <class V>
 QGRAPH_INLINE void store_first(void* to, V vector, int bytes) {
   if (bytes == vector_bytes) return store(to, vector);
-  __builtin_memcpy(to, &vector, static_cast<std::size_t>(bytes));
+  if (bytes == vector_bytes / 2) return store(to, as<Longs>(vector)[0]);
+  if (bytes == vector_bytes / 4) return store(to, as<Ints>(vector)[0]);
+  const V copy = vector;  // Taking the address of `vector` itself would keep it in memory on the fast paths.
+  __builtin_memcpy(to, &copy, static_cast<std::size_t>(bytes));
 }
 
 // One bit for each lane that is not 0.

@@ -29,6 +29,9 @@
   ((kernels) == ::qgraph::Kernels::avx512 ? ::qgraph::simd::avx512::__VA_ARGS__ \
    : (kernels) == ::qgraph::Kernels::avx2 ? ::qgraph::simd::avx2::__VA_ARGS__   \
                                           : ::qgraph::simd::portable::__VA_ARGS__)
+#elif defined(QGRAPH_ARM)  // Only 8-bit layers gain from dot products; see routines_for().
+#define QGRAPH_SIMD_SELECT(kernels, ...) \
+  ((kernels) == ::qgraph::Kernels::portable ? ::qgraph::simd::portable::__VA_ARGS__ : ::qgraph::simd::neon::__VA_ARGS__)
 #else  // A conditional here too: it resolves the name of a function template, where a comma would not.
 #define QGRAPH_SIMD_SELECT(kernels, ...)                                            \
   ((kernels) == ::qgraph::Kernels::portable ? ::qgraph::simd::portable::__VA_ARGS__ \
