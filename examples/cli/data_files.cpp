@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cctype>
 #include <iomanip>
+#include <set>
 #include <sstream>
 
 #include "console.hpp"
@@ -48,10 +49,13 @@ struct SampleFiles {
 std::vector<std::string> visible_files(const fs::path& folder) {
   std::vector<std::string> files;
   try {
-    for (fs::recursive_directory_iterator entry{folder}, end; entry != end; ++entry) {
-      if (entry->path().filename().native().starts_with('.')) {
-        entry.disable_recursion_pending();
-      } else if (entry->is_regular_file() || entry->is_symlink()) {
+    std::set<fs::path> entered{fs::canonical(folder)};  // Links may lead in a circle.
+    fs::recursive_directory_iterator entry{folder, fs::directory_options::follow_directory_symlink};
+    for (; entry != fs::recursive_directory_iterator{}; ++entry) {
+      const bool is_hidden = entry->path().filename().native().starts_with('.');
+      if (entry->is_directory()) {
+        if (is_hidden || !entered.insert(fs::canonical(*entry)).second) entry.disable_recursion_pending();
+      } else if (!is_hidden && (entry->is_regular_file() || entry->is_symlink())) {
         files.push_back(entry->path());
       }
     }

@@ -116,7 +116,10 @@ def test_folders_and_lists(two):
     joined = two.files("joined", "", np.hstack([FLOATS.reshape(COUNT, -1), ROWS]), np.ndarray.tofile)
     (two.path / "joined/.DS_Store").write_text("hidden")
     assert two.measured("--data=joined") == expected
-    assert two.measured("--data=my images", "--data=rows") == expected
+    (two.path / "linked").mkdir()
+    (two.path / "linked/rows").symlink_to("../rows")
+    (two.path / "linked/circle").symlink_to(".")
+    assert two.measured("--data=my images", "--data=linked") == expected
     assert "'my images/00.raw': it has 360 bytes, and raw data needs 376" in two.error("--data=my images")
 
     listed = two.path / "lists/x.txt"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -50,6 +51,18 @@ class Histogram {
   static constexpr std::uint32_t key_shift = 17;
   static constexpr std::uint32_t octave = 1U << (23 - key_shift);
   static constexpr std::uint32_t side = 16 * octave;
+  static constexpr std::uint32_t spares = 32;
+
+  // Half of a Relu's results are 0. They go to spare counters in turn, so that no increment waits for the last one.
+  static void find_slots(const float* values, std::uint32_t count, std::uint32_t first, std::uint32_t* slots) {
+    for (std::uint32_t at = 0; at < count; ++at) {
+      const auto bits = std::bit_cast<std::uint32_t>(values[at]);
+      const std::uint32_t key = (bits << 1U >> (key_shift + 1)) - first;
+      const std::uint32_t bin = key + (bits >> 31U) * side;
+      const std::uint32_t spare = 2 * side + at % spares;
+      slots[at] = key < side ? bin : spare;
+    }
+  }
 
   [[nodiscard]] QGRAPH_API std::uint32_t first_key() const;
   QGRAPH_API void widen(Interval range);

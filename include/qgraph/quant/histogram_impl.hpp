@@ -31,8 +31,6 @@ QGRAPH_API void Histogram::widen(Interval range) {
 
 QGRAPH_API void Histogram::count_finite(std::span<const float> values) {
   static const Kernels kernels = best_kernels();
-  // Half of a Relu's results are 0. They go to spare counters in turn, so that no increment waits for the last one.
-  constexpr std::uint32_t spares = 32;
   constexpr std::size_t block = 512;
   constexpr std::size_t most_for_32_bits = std::size_t{1} << 30U;
   const std::uint32_t first = first_key();
@@ -42,13 +40,7 @@ QGRAPH_API void Histogram::count_finite(std::span<const float> values) {
     for (std::size_t done = 0; !values.empty() && done < most_for_32_bits; done += block) {
       const auto size = static_cast<std::uint32_t>(std::min(values.size(), block));
       std::array<std::uint32_t, block> slots;
-      simd::vectorized(kernels, [from = values.data(), to = slots.data(), size, first] {
-        for (std::uint32_t at = 0; at < size; ++at) {
-          const auto bits = std::bit_cast<std::uint32_t>(from[at]);
-          const std::uint32_t key = (bits << 1U >> (key_shift + 1)) - first;
-          to[at] = key < side ? key + (bits >> 31U) * side : 2 * side + at % spares;
-        }
-      });
+      simd::vectorized(kernels, [&] { find_slots(values.data(), size, first, slots.data()); });
       QGRAPH_UNROLL for (std::uint32_t at = 0; at < size; ++at) { ++counts[slots[at]]; }
       values = values.subspan(size);
     }
