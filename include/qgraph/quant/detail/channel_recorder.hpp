@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "qgraph/kernels/simd/vectorized.hpp"
 #include "qgraph/quant/detail/operands.hpp"
 #include "qgraph/quant/ranges.hpp"
 
@@ -66,17 +67,10 @@ class ChannelRecorder {
       tensor.high.assign(width, Interval{}.max);
       tensor.sum.assign(width, 0);
     }
-    float* low = tensor.low.data();
-    float* high = tensor.high.data();
-    double* sum = tensor.sum.data();
-    for (; !values.empty(); values = values.subspan(width), ++tensor.sample_rows) {
-      for (std::size_t channel = 0; channel < width; ++channel) {
-        const float value = values[channel];
-        low[channel] = value < low[channel] ? value : low[channel];
-        high[channel] = value > high[channel] ? value : high[channel];
-        sum[channel] += value;
-      }
-    }
+    static const Kernels kernels = best_kernels();
+    simd::vectorized(kernels,
+                     [&] { add_rows(values, width, tensor.low.data(), tensor.high.data(), tensor.sum.data()); });
+    tensor.sample_rows += static_cast<std::int64_t>(values.size() / width);
   }
 
   void end_sample(bool finite) {
@@ -134,6 +128,19 @@ class ChannelRecorder {
     std::vector<float> high;
     std::vector<double> sum;
   };
+
+  static void add_rows(std::span<const float> values, std::size_t width, float* low, float* high, double* sum) {
+    for (; !values.empty(); values = values.subspan(width)) {
+      for (std::size_t channel = 0; channel < width; ++channel) {
+        const float value = values[channel];
+        const float least = low[channel];
+        const float greatest = high[channel];
+        low[channel] = value < least ? value : least;
+        high[channel] = value > greatest ? value : greatest;
+        sum[channel] += value;
+      }
+    }
+  }
 
   static std::size_t width_of(const Shape& shape) {
     return shape.rank() > 0 ? static_cast<std::size_t>(std::max(shape[-1], 0)) : 0;
