@@ -25,6 +25,7 @@ Samples read_source(const fs::path& path, const DataUse& use) {
   if (extension == ".h5" || extension == ".hdf5" || is_hdf5(path)) return read_hdf5(path, use);
   if (extension == ".txt" || extension == ".lst" || extension == ".list" || extension.empty())
     return read_list(path, use);
+  require(extension != ".zip", quote(path.native()), " is an archive; unpack it, and give the folder");
   if (is_image(path) || extension == ".raw" || extension == ".bin") return read_one_file(path, use);
   return read_samples(path);
 }

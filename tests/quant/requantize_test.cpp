@@ -55,6 +55,25 @@ TEST_CASE("requantize gives Softmax the target's scale, and says when a target c
   CHECK_ERROR(requantize<S8>(model), "only symmetric weights");
 }
 
+TEST_CASE("requantize gives a layer its own bias of zeros where a shared one has the wrong scale") {
+  for (const int value : {0, 1}) {
+    GraphBuilder builder;
+    const TensorId x = builder.input("x", s8, {1, 1, 1, 1}, affine(0.5F));
+    const TensorId filter = builder.constant("w", Array::of<std::int8_t>({1, 1, 1, 1}, {3}), affine(0.25F));
+    const TensorId bias = builder.constant("b", Array::of<std::int32_t>({1}, {value}), affine(0.125F));
+    const Tensor output{.type = s8, .quantization = affine(2)};
+    const TensorId y = builder.add(Conv2D{}, {builder.add(Conv2D{}, {x, filter, bias}, output), filter, bias}, output);
+    Model model = builder.finish_model({y});
+    if (value != 0) {
+      CHECK_ERROR((requantize<U8, target::One>(model)), "the input's scale times the weights'");
+      continue;
+    }
+    requantize<U8, target::One>(model);
+    CHECK(model.main().tensor(nodes_of<Conv2D>(model)[1].inputs[2]).quantization == affine(0.5F));
+    CHECK(model.main().tensor(bias).quantization == affine(0.125F));
+  }
+}
+
 TEST_CASE("requantize leaves the weights of a float layer, and refuses a Cast") {
   GraphBuilder builder;
   const TensorId weights = builder.constant("w", Array::of<std::int8_t>({1, 2}, {-7, 9}), affine(0.25F));

@@ -10,6 +10,7 @@
 
 #include "qgraph/ops/conversion.hpp"
 #include "qgraph/ops/unary.hpp"
+#include "qgraph/quant/detail/operands.hpp"
 #include "qgraph/quant/requantize.hpp"
 
 namespace qgraph {
@@ -126,6 +127,22 @@ class GraphRequantizer {
   std::vector<bool> node_moves_;
 };
 
+// Converters let layers of any scales share one bias of zeros, which ONE refuses. Such a layer gets one of its own.
+inline bool rescale_zero_bias(Graph& graph, NodeId id, const OperatorSet& operators) {
+  const Node& node = graph.node(id);
+  const OperatorInfo& info = *operators.find(node.operation);
+  const auto operand = [&](Role::Kind kind) -> const Tensor& { return graph.tensor(input_of(node, info, kind)); };
+  Tensor bias = operand(Role::Kind::bias);
+  const auto is_zero = [](std::byte value) { return value == std::byte{}; };
+  if (!bias.data || !std::all_of(bias.data->span().begin(), bias.data->span().end(), is_zero)) return false;
+  bias.name = graph.tensor(node.outputs.at(0)).name + "/bias";
+  bias.quantization = {.scales = operand(Role::Kind::weight).quantization.scales};
+  bias.quantization.zero_points.resize(bias.quantization.scales.size());
+  for (float& scale : bias.quantization.scales) scale *= operand(Role::Kind::activation).quantization.channel(0).scale;
+  graph.set_input({id, position_of(info, Role::Kind::bias)}, graph.add_tensor(std::move(bias)));
+  return true;
+}
+
 // One cause usually breaks every layer, so a few of the violations are enough.
 inline void require_runs(const std::vector<Violation>& violations, const TargetInfo& target, const SchemeInfo& scheme) {
   constexpr std::size_t most_shown = 5;
@@ -133,9 +150,14 @@ inline void require_runs(const std::vector<Violation>& violations, const TargetI
   for (std::size_t at = 0; at < std::min(violations.size(), most_shown); ++at)
     lines += "\n  " + to_string(violations[at]);
   if (violations.size() > most_shown) lines += text("\n  and ", violations.size() - most_shown, " more");
+  const auto breaks = [&](std::string_view rule) {
+    return std::any_of(violations.begin(), violations.end(), [&](const Violation& one) { return one.rule == rule; });
+  };
   require(violations.empty(), "target ", target.rules.name, " could not run the model as ", scheme.activation,
-          scheme.per_channel ? "" : ", for which it takes only one weight scale for each layer",
-          scheme.symmetric_weights ? ", for which it takes only symmetric weights" : "", ":", lines);
+          !scheme.per_channel && breaks("granularity") ? ", for which it takes only one weight scale for each layer"
+          : breaks("symmetry")                         ? ", for which it takes only symmetric weights"
+                                                       : "",
+          ":", lines);
 }
 
 }  // namespace detail
@@ -148,13 +170,22 @@ QGRAPH_API Warnings requantize(Model& model, const TargetInfo& target, const Sch
   Model result = model;
   Warnings warnings;
   std::size_t moved = 0;
+  bool has_grown = false;
   for (Graph& graph : result.graphs) {
     const std::size_t tensors = graph.tensor_id_limit();
     moved += detail::GraphRequantizer{graph, to, target.rules, operators}.run(warnings);
-    if (graph.tensor_id_limit() != tensors) drop_stale_metadata(result, warnings);
+    has_grown |= graph.tensor_id_limit() != tensors;
   }
   require(moved > 0, "the model computes nothing in quantized ", to == ElementType::uint8 ? "int8" : "uint8");
-  detail::require_runs(verify(result, target, nullptr, kernels), target, scheme);
+  std::vector<Violation> violations = verify(result, target, nullptr, kernels);
+  bool repaired = false;
+  for (const Violation& violation : violations) {
+    if (violation.rule != "bias-scale") continue;
+    repaired |= detail::rescale_zero_bias(result.graphs[violation.graph], violation.node, operators);
+  }
+  if (repaired) violations = verify(result, target, nullptr, kernels);
+  detail::require_runs(violations, target, scheme);
+  if (repaired || has_grown) drop_stale_metadata(result, warnings);
   // Operators have other versions for the other type. The entry is optional, and runtimes go by those versions.
   std::erase_if(result.metadata, [](const Metadata& entry) { return entry.name == "min_runtime_version"; });
   model = std::move(result);
