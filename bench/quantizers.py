@@ -24,13 +24,13 @@ samples.flush()
 
 # It prints its seconds, which leave out importing TensorFlow.
 TFLITE = """
-import sys, time, numpy as np
+import sys, time, numpy as np, tensorflow as tf
 from pathlib import Path
 from tensorflow.lite.python.optimize.calibrator import Calibrator
 start = time.perf_counter()
 model, out, data = map(Path, sys.argv[1:])
 samples = lambda: ([np.array(sample[None])] for sample in np.load(data, mmap_mode="r"))
-out.write_bytes(Calibrator(model.read_bytes()).calibrate_and_quantize(samples, np.int8, np.int8, False))
+out.write_bytes(Calibrator(model.read_bytes()).calibrate_and_quantize(samples, tf.int8, tf.int8, False))
 print(time.perf_counter() - start)
 """
 

@@ -78,7 +78,7 @@ CalibrateOptions options_for(benchmark::State& state, std::int64_t threads) {
 
 // Each run has a process of its own, so that its peak is its own.
 void peak_memory(benchmark::State& state) {
-  const CalibrateOptions options = options_for(state, 2);
+  const CalibrateOptions options = options_for(state, 1);
   for ([[maybe_unused]] const auto iteration : state) {
     const pid_t child = ::fork();
     if (child == 0) {
