@@ -32,14 +32,6 @@ inline bool all_within(const Array& real, float limit) {
   return std::all_of(values.begin(), values.end(), [limit](float value) { return std::abs(value) <= limit; });
 }
 
-inline Tensor constant_of(const Array& values, Quantization parameters = {}) {
-  return {.type = values.type,
-          .shape = values.shape,
-          .has_rank = true,
-          .quantization = std::move(parameters),
-          .data = values.bytes};
-}
-
 inline Tensor fake_quantized(const Array& real, int axis, Choice choice, Formulas formulas) {
   const ElementType type = choice.scheme->weight;
   const bool symmetric = choice.scheme->symmetric_weights;

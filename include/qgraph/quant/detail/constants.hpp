@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "qgraph/ir/constants.hpp"
@@ -71,6 +72,14 @@ inline Array real_values(const Tensor& constant) {
              }
            });
   return Array::of<float>(stored.shape, std::move(real));
+}
+
+inline Tensor constant_of(const Array& values, Quantization parameters = {}) {
+  return {.type = values.type,
+          .shape = values.shape,
+          .has_rank = true,
+          .quantization = std::move(parameters),
+          .data = values.bytes};
 }
 
 // The nearest stored values. Infinities saturate; there is no NaN.

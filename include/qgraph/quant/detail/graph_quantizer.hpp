@@ -168,10 +168,11 @@ class GraphQuantizer {
     const Node& node = source_.node(id);
     const OperatorInfo& info = *request_.operators.find(node.operation);
     const Choice choice = plan_.choice(id);
+    const bool sums_weights = is_layer(info) || is_lstm(node.operation);
     for (int at = 0; std::cmp_less(at, node.inputs.size()); ++at) {
       const TensorId input = node.inputs[static_cast<std::size_t>(at)];
       const Role role = info.role(at);
-      if (!input || (is_layer(info) && (role.kind == Kind::weight || role.kind == Kind::bias))) continue;
+      if (!input || role.kind == Kind::state || (sums_weights && (role.kind == Kind::weight || role.kind == Kind::bias))) continue;
       if (role.kind == Kind::activation) {
         graph_.set_input({id, at}, quantize_activation(input, id));
       } else if (role.kind == Kind::weight) {
@@ -181,6 +182,10 @@ class GraphQuantizer {
       }
     }
     if (is_layer(info)) quantize_layer(id, info);
+    if (is_lstm(node.operation)) {
+      quantize_lstm(source_, graph_, id, *choice.scheme, plan_.encoding(id, node.inputs[0]).affine,
+                    plan_.encoding(node.outputs[0]).affine, copies_);
+    }
     for (const auto adapt : choice.scheme->rules_for(node.operation).adaptations) adapt(graph_.operation(id));
   }
 

@@ -59,6 +59,7 @@ class ModelQuantizer {
                                          has_samples_ ? ranges.graphs[index] : recorded_ranges(graph)});
       if (has_samples_ && !ranges.channels.empty()) request.channels = ranges.channels[index];
       unpack_embeddings(graph, scheme.activation);
+      add_lstm_intermediates(graph, request);
       request.ranges.resize(graph.tensor_id_limit());
       if (!is_reached(request)) continue;
       adopt_learned_ranges(graph, request);

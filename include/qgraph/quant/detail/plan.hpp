@@ -13,6 +13,7 @@
 
 #include "qgraph/ops/node_values.hpp"
 #include "qgraph/quant/detail/learned.hpp"
+#include "qgraph/quant/detail/lstm_quantizer.hpp"
 #include "qgraph/quant/detail/masks.hpp"
 
 namespace qgraph::detail {
@@ -228,6 +229,7 @@ class Plan {
     }
     for (const TensorId output : plan.outputs) {
       if (is_pinned(output)) continue;
+      if (is_lstm(node.operation) && lstm_obstacle(graph_, node).empty() && is_single_step(graph_, node)) tensors_[output.index()].range.include(Interval{-1, 1});
       if (range(output).empty() && is_complete) tensors_[output.index()].range = known;
       tensors_[output.index()].is_masked |= is_masked && passes_masks_on(node.operation, plan.scale);
     }
@@ -273,14 +275,15 @@ class Plan {
     if (const auto found = request_.excluded.find(id); found != request_.excluded.end()) return found->second;
     const SchemeInfo& scheme = *plan.choice.scheme;
     const auto key = static_cast<std::size_t>(info->key_operand);
-    if (key >= node.inputs.size() || !is_float(node.inputs[key]) ||
-        info->role(info->key_operand).kind != Kind::activation || info->has_effects || info->subgraphs != nullptr ||
-        position_of(*info, Kind::state) >= 0 || plan.outputs.empty() != (plan.scale == OutputScale::none)) {
+    const bool has_state = info->has_effects || position_of(*info, Kind::state) >= 0;
+    if (key >= node.inputs.size() || !is_float(node.inputs[key]) || info->role(info->key_operand).kind != Kind::activation ||
+        (has_state && !is_lstm(node.operation)) || info->subgraphs != nullptr || plan.outputs.empty() != (plan.scale == OutputScale::none)) {
       return text("qgraph has no quantized form of ", info->name);
     }
     if (!info->support.on(request_.target.rules.runtime).contains(scheme.activation)) {
       return text(request_.target.rules.name, " has no ", info->name, " for ", scheme.activation);
     }
+    if (std::string reason = has_state ? lstm_obstacle(graph_, node) : ""; !reason.empty()) return reason;
     const NodeValues values{graph_, node};
     for (const auto objection : scheme.rules_for(node.operation).objections) {
       if (const std::string_view reason = objection(values.operands()); !reason.empty()) return std::string{reason};
@@ -288,9 +291,13 @@ class Plan {
     if (request_.is_called && !is_layer(*info)) {
       return "called subgraphs quantize only layers with weights, so that counters and conditions stay exact";
     }
+    return find_unfit_operand(node, *info, plan);
+  }
+
+  std::string find_unfit_operand(const Node& node, const OperatorInfo& info, NodePlan& plan) const {
     for (std::size_t at = 0; at < node.inputs.size(); ++at) {
       if (!node.inputs[at]) continue;
-      const Kind kind = info->role(static_cast<int>(at)).kind;
+      const Kind kind = info.role(static_cast<int>(at)).kind;
       if (kind == Kind::activation) plan.inputs.push_back(node.inputs[at]);
       if (kind != Kind::weight && kind != Kind::bias) continue;
       const TensorPlan& learned = tensors_[node.inputs[at].index()];
@@ -301,7 +308,7 @@ class Plan {
     }
     for (const std::vector<TensorId>* operands : {&plan.inputs, &plan.outputs}) {
       for (const TensorId operand : *operands) {
-        if (!is_float(operand)) return text("qgraph has no quantized form of ", info->name, " for these types");
+        if (!is_float(operand)) return text("qgraph has no quantized form of ", info.name, " for these types");
         if (tensors_[operand.index()].range.empty()) return std::string{unmeasured};
       }
     }

@@ -1,0 +1,125 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "qgraph/quant/detail/constants.hpp"
+#include "qgraph/quant/detail/copies.hpp"
+#include "qgraph/quant/detail/request.hpp"
+
+// The integer LSTM: 8-bit weights with one scale each, 16-bit gates and cell state, and a hidden state like its output.
+namespace qgraph::detail {
+
+inline constexpr std::size_t lstm_intermediates = 5;  // The sums of the four gates, and the hidden state.
+
+inline bool is_lstm(const Operation& operation) {
+  return operation.is<Lstm>() || operation.is<UnidirectionalSequenceLstm>();
+}
+
+inline LstmOperator lstm_options(const Operation& operation) {
+  if (operation.is<Lstm>()) return operation.as<Lstm>();
+  return operation.as<UnidirectionalSequenceLstm>();
+}
+
+inline TensorId lstm_input(const Node& node, int position) {
+  return std::cmp_less(position, node.inputs.size()) ? node.inputs[static_cast<std::size_t>(position)] : TensorId{};
+}
+
+// Why an LSTM has no integer form here; empty if it has one.
+inline std::string lstm_obstacle(const Graph& graph, const Node& node) {
+  constexpr Lstm::Direction operands = Lstm::forward;
+  const auto has = [&](int position) { return bool{lstm_input(node, position)}; };
+  for (int gate = 0; gate < 4; ++gate) {
+    const TensorId recurrent = lstm_input(node, operands.weights + Lstm::from_output + gate);
+    if (!recurrent || graph.tensor(recurrent).shape.rank() != 2 || has(Lstm::peephole_of(operands, gate)) ||
+        has(operands.norms + gate) || has(operands.weights + Lstm::projection) ||
+        lstm_options(node.operation).activation != Activation::tanh) {
+      return "qgraph quantizes an LSTM only with four gates and tanh, and no peepholes, projection or normalization";
+    }
+  }
+  for (const int position : {operands.state, operands.state + 1}) {
+    const TensorId state = lstm_input(node, position);
+    const auto is_among = [&](const std::vector<TensorId>& ids) { return std::find(ids.begin(), ids.end(), state) != ids.end(); };
+    if (!state || !graph.tensor(state).is_variable || graph.tensor(state).is_constant() ||
+        graph.consumers(state).size() != 1 || is_among(graph.inputs) || is_among(graph.outputs)) {
+      return "its state is not a variable of its own";
+    }
+  }
+  return {};
+}
+
+// Whether a run is one time step, so that samples from a fresh state say little about later outputs.
+inline bool is_single_step(const Graph& graph, const Node& node) {
+  const Shape& input = graph.tensor(node.inputs[0]).shape;
+  if (node.operation.is<Lstm>() || input.rank() != 3) return true;
+  return input[node.operation.as<UnidirectionalSequenceLstm>().time_major ? 0 : 1] == 1;
+}
+
+// Replaces each LSTM that lacks tensors of its own for its inner parameters with one that has them.
+inline void add_lstm_intermediates(Graph& graph, const Request& request) {
+  std::set<TensorId> taken;
+  for (const NodeId id : graph.nodes()) {
+    if (!is_lstm(graph.node(id).operation) || !lstm_obstacle(graph, graph.node(id)).empty()) continue;
+    Node node = graph.node(id);
+    const auto is_own = [&](TensorId inner) { return inner && graph.consumers(inner).empty() && !graph.producer(inner) && taken.insert(inner).second; };
+    const bool has_them = node.intermediates.size() == lstm_intermediates && std::all_of(node.intermediates.begin(), node.intermediates.end(), is_own);
+    const bool may_be_quantized =
+        !request.options.layers.empty() || request.operators.find(node.operation)->support.on(request.target.rules.runtime).contains(request.scheme.activation);
+    if (has_them || !may_be_quantized) continue;
+    node.intermediates.clear();
+    for (std::size_t at = 0; at < lstm_intermediates; ++at) {
+      node.intermediates.push_back(graph.add_tensor({.name = text(graph.tensor(node.outputs.at(0)).name, "/inner_", at), .shape = {0}}));
+    }
+    const NodeId next = graph.next(id);
+    graph.remove_node(id);
+    graph.add_node(std::move(node), next);
+  }
+}
+
+// Quantizes the weights, biases, state and intermediates of one LSTM. `graph` started as a copy of `source`.
+inline void quantize_lstm(const Graph& source, Graph& graph, NodeId id, const SchemeInfo& scheme, Affine input,
+                          Affine output, Copies& copies) {
+  constexpr Lstm::Direction operands = Lstm::forward;
+  constexpr Affine gate_sum{0x1p-12F};
+  const Node& node = source.node(id);
+  const auto values_at = [&](int position) { return real_values(*constant_behind(source, lstm_input(node, position))); };
+  const auto put = [&](int position, const Array& real, ElementType type, const Quantization& parameters) {
+    const TensorId copy = graph.add_tensor(constant_of({type, real.shape, store(real, parameters, type, true)}, parameters));
+    copies.add(copy, source.tensor(lstm_input(node, position)).name);
+    graph.set_input({id, position}, copy);
+  };
+  const auto put_weights = [&](int position, const Array& bias, Affine from) {
+    const Array real = values_at(position);
+    const WeightStatistics statistics{real, 0};
+    Quantization parameters = statistics.choose(scheme.weight, true, false,
+                                                least_weight_scales(statistics, bias.view<float>(), from, gate_sum, scheme, false));
+    put(position, real, scheme.weight, parameters);
+    return parameters;
+  };
+  for (int gate = 0; gate < 4; ++gate) {
+    const int bias_at = operands.weights + Lstm::biases + gate;
+    const Array bias = values_at(bias_at);
+    const Array none = Array::of(bias.shape, std::vector<float>(static_cast<std::size_t>(bias.shape.elements())));
+    put(bias_at, bias, scheme.bias, bias_parameters(input, put_weights(operands.weights + Lstm::from_input + gate, bias, input)));
+    put_weights(operands.weights + Lstm::from_output + gate, none, output);
+  }
+
+  const auto retype = [&](TensorId tensor, ElementType type, Affine affine) {
+    graph.tensor(tensor).type = type;
+    graph.tensor(tensor).quantization = Quantization::of(affine);
+  };
+  // The cell state takes the widest range that runtimes allow, in which tanh has long saturated.
+  const float clip = lstm_options(node.operation).cell_clip;
+  const float cell_limit = clip > 0 ? std::clamp(std::exp2(std::ceil(std::log2(clip))), 8.0F, 64.0F) : 64;
+  retype(lstm_input(node, operands.state), scheme.activation, output);
+  retype(lstm_input(node, operands.state + 1), ElementType::int16, {cell_limit * 0x1p-15F});
+  for (std::size_t gate = 0; gate + 1 < lstm_intermediates; ++gate) retype(node.intermediates[gate], ElementType::int16, gate_sum);
+  retype(node.intermediates.back(), scheme.activation, output);
+}
+
+}  // namespace qgraph::detail
