@@ -39,7 +39,8 @@ Model ones_convolution() {
   GraphBuilder builder;
   const TensorId x = builder.input("x", f32, {1, 4, 3, 2});
   const Array filter = floats({2, 2, 2, 2}, {1, 2, -3, -4, -5, 6, -7, 8, 4, -2, 3, -1, -8, -6, 7, 5});
-  return builder.finish_model({builder.add(conv, {x, builder.constant("w", filter), builder.constant("b", floats({2}, {1, 2}))}, {.name = "y"})});
+  return builder.finish_model({builder.add(
+      conv, {x, builder.constant("w", filter), builder.constant("b", floats({2}, {1, 2}))}, {.name = "y"})});
 }
 
 TEST_CASE("the recipe one gives ONE's numbers, ties and float products included") {
@@ -59,7 +60,8 @@ TEST_CASE("fake quantization clears old parameters, and quantizing keeps the gri
   Model model = ones_convolution();
   model.main().tensor(model.main().inputs[0]).quantization = affine(3);
   const TargetInfo& one = find_target("one");
-  quantize_dequantize_weights(model, one, one.scheme("u8"), {.granularity = Granularity::layer, .formulas = Formulas::one});
+  quantize_dequantize_weights(model, one, one.scheme("u8"),
+                              {.granularity = Granularity::layer, .formulas = Formulas::one});
   CHECK(named(model, "x").quantization.empty());
   CHECK(named(model, "w").values<float>()[0] == doctest::Approx(1.0039216));
   CHECK(named(model, "w").values<float>()[12] == doctest::Approx(-7.9686275));
@@ -70,7 +72,8 @@ TEST_CASE("fake quantization clears old parameters, and quantizing keeps the gri
 TEST_CASE("the recipe one takes percentiles of the samples' extremes, and stores slopes as one step") {
   GraphBuilder builder;
   const TensorId x = builder.input("x", f32, {1, 3});
-  const Model model = builder.finish_model({builder.add(PRelu{}, {x, builder.constant("alpha", floats({3}, {0.1F, -0.3F, 0}))})});
+  const Model model =
+      builder.finish_model({builder.add(PRelu{}, {x, builder.constant("alpha", floats({3}, {0.1F, -0.3F, 0}))})});
   const SampleList samples{{floats({1, 3}, {0, 0, 155})}, {floats({1, 3}, {0, 0, 255})}};
   const Quantized quantized{model, samples, on("one", "u8"), RecipeOptions{{}, Recipe::one}};
   CHECK(named(quantized.model, "x").quantization.scales[0] == doctest::Approx(254.0 / 255));
@@ -89,7 +92,8 @@ TEST_CASE("any layer may have any scheme of the target, or stay in float") {
     RecipeOptions options = plain({.strict = true});
     std::vector<ElementType> types;
     for (const std::string& name : names) {
-      const std::size_t pick = random.array<std::uint8_t>({1}).view<std::uint8_t>()[0] % (setting.target.schemes.size() + 1);
+      const std::size_t pick =
+          random.array<std::uint8_t>({1}).view<std::uint8_t>()[0] % (setting.target.schemes.size() + 1);
       const bool is_float = pick == setting.target.schemes.size() && name != "conv";
       const SchemeInfo& scheme = setting.target.schemes[pick % setting.target.schemes.size()];
       options.layers.push_back({{name}, {}, is_float ? "float" : std::string{scheme.name}});
@@ -97,7 +101,8 @@ TEST_CASE("any layer may have any scheme of the target, or stay in float") {
     }
     const Model model = small_cnn(++seed);
     const Quantized quantized{model, samples, setting, options};
-    for (const NodeId id : model.main().nodes()) CHECK(quantized.tensor(quantized.model.main().node(id).inputs[0]).type == types[id.index()]);
+    for (const NodeId id : model.main().nodes())
+      CHECK(quantized.tensor(quantized.model.main().node(id).inputs[0]).type == types[id.index()]);
     CHECK(named(quantized.model, "y").type == setting.target.scheme(setting.scheme).activation);
     CHECK(distance(quantized.run(samples[0]), real_result(model, samples[0])) < 0.03);
   }
@@ -130,7 +135,8 @@ TEST_CASE("scores that are joined with boxes are named, and keep their resolutio
   const std::vector<Array> sample{floats({1, 2}, {0, 290}), floats({1, 2}, {0.4055F, -2})};
   CHECK(mentions(Quantized{model, {sample}}.warnings, "tensor 'scores': fewer than 4 steps"));
   for (const auto& [scheme, type] : {std::pair{"s16x8", s16}, std::pair{"float", f32}}) {
-    const Quantized quantized{model, {sample}, litert_s8(), plain({.output_type = type, .layers = {{{}, {"Concatenation"}, scheme}}})};
+    const Quantized quantized{
+        model, {sample}, litert_s8(), plain({.output_type = type, .layers = {{{}, {"Concatenation"}, scheme}}})};
     CHECK(std::abs(quantized.run(sample)[2] - 0.6F) < 0.01F);
   }
 }
@@ -138,10 +144,12 @@ TEST_CASE("scores that are joined with boxes are named, and keep their resolutio
 TEST_CASE("each row of a fully connected layer has its own scale, unless an option gives them one") {
   GraphBuilder builder;
   const TensorId x = builder.input("x", f32, {1, 2});
-  const Model model = builder.finish_model({builder.add(FullyConnected{}, {x, builder.constant("w", floats({2, 2}, {1, 1, 100, 100}))})});
+  const Model model = builder.finish_model(
+      {builder.add(FullyConnected{}, {x, builder.constant("w", floats({2, 2}, {1, 1, 100, 100}))})});
   const std::vector<Array> sample{filled({1, 2}, 1)};
   for (const Granularity granularity : {Granularity::channel, Granularity::layer}) {
-    const Quantized quantized{model, {sample}, litert_s8(), plain({.layers = {{{}, {"FullyConnected"}, "", granularity}}})};
+    const Quantized quantized{
+        model, {sample}, litert_s8(), plain({.layers = {{{}, {"FullyConnected"}, "", granularity}}})};
     CHECK(named(quantized.model, "w").quantization.per_channel() == (granularity == Granularity::channel));
     CHECK(distance(quantized.run(sample), {2, 200}) <= quantized.step());
   }
@@ -159,8 +167,11 @@ TEST_CASE("inputs and outputs may have types of their own") {
 
 TEST_CASE("a tensor takes a range or a scale, or those of another") {
   const Quantized quantized{small_cnn(1), noise({1, 6, 6, 3}), litert_s8(),
-                            plain({.tensors = {{"logits", {}, {}, "depthwise"}, {"depthwise", {}, {}, "conv"}, {"x", Interval{-1, 1.55F}},
-                                               {"pooled", {}, Affine{0.5F, 3}}, {"taps", {}, Affine{0.01F}}}})};
+                            plain({.tensors = {{"logits", {}, {}, "depthwise"},
+                                               {"depthwise", {}, {}, "conv"},
+                                               {"x", Interval{-1, 1.55F}},
+                                               {"pooled", {}, Affine{0.5F, 3}},
+                                               {"taps", {}, Affine{0.01F}}}})};
   CHECK(named(quantized.model, "x").quantization.zero_points[0] == -28);
   CHECK(named(quantized.model, "logits").quantization == named(quantized.model, "conv").quantization);
   CHECK(named(quantized.model, "pooled").quantization == affine(0.5F, 3));
@@ -186,15 +197,18 @@ TEST_CASE("options that cannot be met are errors that say what would do") {
       {{.tensors = {{"bias", Interval{0, 1}}}}, "is a bias"},
       {{.tensors = {{"y", Interval{0, 2}}}}, "Softmax always writes scale 0.00390625"},
       {{.tensors = {{"x", {}, {}, "sum"}, {"sum", {}, {}, "x"}}}, "circle"}};
-  for (const auto& entry : cases) CHECK_ERROR((Quantized{small_cnn(1), noise({1, 6, 6, 3}, 1), litert_s8(), plain(entry.first)}), entry.second);
+  for (const auto& entry : cases)
+    CHECK_ERROR((Quantized{small_cnn(1), noise({1, 6, 6, 3}, 1), litert_s8(), plain(entry.first)}), entry.second);
 }
 
 TEST_CASE("strict quantization names every node that would stay in float") {
   GraphBuilder builder;
   const TensorId x = builder.input("x", f32, {2});
   const Model model = builder.finish_model({builder.add(Sin{}, {builder.add(Add{}, {x, x})}, {.name = "sine"})});
-  CHECK_ERROR((Quantized{model, noise({2}), litert_s8(), plain({.strict = true})}), "(Sin 'sine'): litert has no Sin for int8");
-  CHECK(Quantized{model, noise({2}), litert_s8(), plain({.strict = true, .layers = {{{"sine"}, {}, "float"}}})}.warnings.empty());
+  CHECK_ERROR((Quantized{model, noise({2}), litert_s8(), plain({.strict = true})}),
+              "(Sin 'sine'): litert has no Sin for int8");
+  CHECK(Quantized{model, noise({2}), litert_s8(), plain({.strict = true, .layers = {{{"sine"}, {}, "float"}}})}
+            .warnings.empty());
 }
 
 // A dense layer whose input, weights and output are fake-quantized. Only the range of the output clips below 0.
@@ -221,7 +235,8 @@ TEST_CASE("a model keeps the ranges that it learned, with samples or without") {
       CAPTURE(to_string(setting));
       const bool is_8_bit = setting.scheme.size() == 2;
       if (!is_8_bit && !with_pairs && setting.target.rules.runtime == Runtime::micro) continue;  // It has no FakeQuant.
-      const Quantized quantized{trained_layer(with_pairs), is_8_bit && with_pairs ? SampleList{} : noise({1, 2}), setting, RecipeOptions{}};
+      const Quantized quantized{trained_layer(with_pairs), is_8_bit && with_pairs ? SampleList{} : noise({1, 2}),
+                                setting, RecipeOptions{}};
       CHECK(distance(quantized.run(sample), {1, 0}) < 0.011F);
       CHECK(named(quantized.model, "w").quantization.scales[0] == doctest::Approx(0.01));
       if (!is_8_bit) continue;
@@ -243,14 +258,18 @@ TEST_CASE("a mask hides its scores in integers, in each form that it takes, even
       const TensorId flags = builder.input("flags", form < 3 ? ElementType::boolean : f32, {1, 3});
       const TensorId low = builder.constant("low", filled({}, huge));
       const auto add = [&](TensorId mask) { return builder.add(Add{}, {x, builder.add(Squeeze{}, {mask})}); };
-      const auto select = [&] { return builder.add(SelectV2{}, {flags, low, builder.constant("zero", filled({}, 0))}); };
+      const auto select = [&] {
+        return builder.add(SelectV2{}, {flags, low, builder.constant("zero", filled({}, 0))});
+      };
       TensorId scores;
       if (form == 0) scores = builder.add(SelectV2{}, {flags, low, x});
       if (form == 1 || form == 2) scores = add(select());
       if (form == 3 || form == 4) scores = add(builder.add(Mul{}, {flags, low}));
       if (form == 5) scores = add(flags);
       const Model model = builder.finish_model({builder.add(Softmax{}, {scores})});
-      const auto mask = [&](bool last) { return form < 3 ? hidden(last) : floats({1, 3}, {0, 0, last ? (form == 5 ? huge : 1) : 0}); };
+      const auto mask = [&](bool last) {
+        return form < 3 ? hidden(last) : floats({1, 3}, {0, 0, last ? (form == 5 ? huge : 1) : 0});
+      };
       const SampleList samples{{floats({1, 3}, {-3, 0, 3}), mask(form % 2 == 1)}};
       const Quantized quantized{model, samples, litert_s8(), plain({.io = Io::float32, .strict = form < 5})};
       CHECK(quantized.tensor(scores).quantization.scales.at(0) < 0.07F);
@@ -279,7 +298,8 @@ TEST_CASE("a mask that reaches anything else stays in float, and one that is add
 TEST_CASE("weights alone become int8 or float16") {
   const std::vector<Array> sample = noise({1, 6, 6, 3})[0];
   const std::vector<float> expected = real_result(small_cnn(1), sample);
-  for (const WeightOptions& options : {WeightOptions{}, WeightOptions{.dynamic = true}, WeightOptions{ElementType::float16}}) {
+  for (const WeightOptions& options :
+       {WeightOptions{}, WeightOptions{.dynamic = true}, WeightOptions{ElementType::float16}}) {
     Model model = small_cnn(1);
     quantize_weights(model, options);
     CHECK(named(model, "weights").type == options.type);
@@ -298,7 +318,9 @@ TEST_CASE("weights alone become int8 or float16") {
 TEST_CASE("a scale that is set in a quantized model takes the bias along, unless it breaks a rule") {
   const SampleList samples = noise({1, 6, 6, 3});
   Quantized quantized{small_cnn(1), samples};
-  const auto set = [&](const std::vector<TensorOptions>& tensors) { set_scales(quantized.model, tensors, litert_s8().target, builtin_kernels()); };
+  const auto set = [&](const std::vector<TensorOptions>& tensors) {
+    set_scales(quantized.model, tensors, litert_s8().target, builtin_kernels());
+  };
   set({{"x", Interval{-2, 2}}, {"filter", {}, Affine{0.004F}}, {"sum", {}, Affine{0.03F}}, {"pooled", {}, {}, "sum"}});
   CHECK(named(quantized.model, "bias").quantization.scales[0] == doctest::Approx(0.004 * 4 / 255));
   CHECK(distance(quantized.run(samples[0]), real_result(small_cnn(1), samples[0])) < 0.03);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "qgraph/quant/recipe.hpp"
 #include "qgraph/quant/stages.hpp"
 #include "support/models.hpp"
 
@@ -65,8 +66,12 @@ struct Quantized {
   Model model;
   Warnings warnings;
   TargetRules target;
+  std::string summary;
 
   Quantized(Model source, const SampleList& samples, const Setting& setting = litert_s8(), Io io = Io::quantized);
+
+  /// By a recipe.
+  Quantized(Model source, const SampleList& samples, const Setting& setting, RecipeOptions options);
 
   [[nodiscard]] const Tensor& tensor(TensorId id) const { return model.main().tensor(id); }
 

@@ -24,6 +24,16 @@ Quantized::Quantized(Model source, const SampleList& samples, const Setting& set
   require_none(verify(model, setting.target, &scheme, builtin_kernels()), target);
 }
 
+Quantized::Quantized(Model source, const SampleList& samples, const Setting& setting, RecipeOptions options)
+    : model{std::move(source)}, target{setting.target.rules} {
+  options.granularity = setting.granularity;
+  const QuantizeReport report = quantize_by_recipe(model, samples, setting.target,
+                                                   setting.target.scheme(setting.scheme), options, builtin_kernels());
+  warnings = report.warnings;
+  summary = report.summary();
+  require_none(verify(model, setting.target, nullptr, builtin_kernels()), target);
+}
+
 std::vector<float> Quantized::run(std::vector<Array> inputs, std::size_t output) const {
   using Stored = TypeList<std::uint8_t, std::int8_t, std::int16_t>;
   for (std::size_t at = 0; at < inputs.size(); ++at) {

@@ -172,7 +172,9 @@ class GraphQuantizer {
     for (int at = 0; std::cmp_less(at, node.inputs.size()); ++at) {
       const TensorId input = node.inputs[static_cast<std::size_t>(at)];
       const Role role = info.role(at);
-      if (!input || role.kind == Kind::state || (sums_weights && (role.kind == Kind::weight || role.kind == Kind::bias))) continue;
+      if (!input || role.kind == Kind::state ||
+          (sums_weights && (role.kind == Kind::weight || role.kind == Kind::bias)))
+        continue;
       if (role.kind == Kind::activation) {
         graph_.set_input({id, at}, quantize_activation(input, id));
       } else if (role.kind == Kind::weight) {

@@ -44,7 +44,9 @@ inline std::string lstm_obstacle(const Graph& graph, const Node& node) {
   }
   for (const int position : {operands.state, operands.state + 1}) {
     const TensorId state = lstm_input(node, position);
-    const auto is_among = [&](const std::vector<TensorId>& ids) { return std::find(ids.begin(), ids.end(), state) != ids.end(); };
+    const auto is_among = [&](const std::vector<TensorId>& ids) {
+      return std::find(ids.begin(), ids.end(), state) != ids.end();
+    };
     if (!state || !graph.tensor(state).is_variable || graph.tensor(state).is_constant() ||
         graph.consumers(state).size() != 1 || is_among(graph.inputs) || is_among(graph.outputs)) {
       return "its state is not a variable of its own";
@@ -66,14 +68,19 @@ inline void add_lstm_intermediates(Graph& graph, const Request& request) {
   for (const NodeId id : graph.nodes()) {
     if (!is_lstm(graph.node(id).operation) || !lstm_obstacle(graph, graph.node(id)).empty()) continue;
     Node node = graph.node(id);
-    const auto is_own = [&](TensorId inner) { return inner && graph.consumers(inner).empty() && !graph.producer(inner) && taken.insert(inner).second; };
-    const bool has_them = node.intermediates.size() == lstm_intermediates && std::all_of(node.intermediates.begin(), node.intermediates.end(), is_own);
-    const bool may_be_quantized =
-        !request.options.layers.empty() || request.operators.find(node.operation)->support.on(request.target.rules.runtime).contains(request.scheme.activation);
+    const auto is_own = [&](TensorId inner) {
+      return inner && graph.consumers(inner).empty() && !graph.producer(inner) && taken.insert(inner).second;
+    };
+    const bool has_them = node.intermediates.size() == lstm_intermediates &&
+                          std::all_of(node.intermediates.begin(), node.intermediates.end(), is_own);
+    const bool may_be_quantized = !request.options.layers.empty() || request.operators.find(node.operation)
+                                                                         ->support.on(request.target.rules.runtime)
+                                                                         .contains(request.scheme.activation);
     if (has_them || !may_be_quantized) continue;
     node.intermediates.clear();
     for (std::size_t at = 0; at < lstm_intermediates; ++at) {
-      node.intermediates.push_back(graph.add_tensor({.name = text(graph.tensor(node.outputs.at(0)).name, "/inner_", at), .shape = {0}}));
+      node.intermediates.push_back(
+          graph.add_tensor({.name = text(graph.tensor(node.outputs.at(0)).name, "/inner_", at), .shape = {0}}));
     }
     const NodeId next = graph.next(id);
     graph.remove_node(id);
@@ -87,17 +94,20 @@ inline void quantize_lstm(const Graph& source, Graph& graph, NodeId id, const Sc
   constexpr Lstm::Direction operands = Lstm::forward;
   constexpr Affine gate_sum{0x1p-12F};
   const Node& node = source.node(id);
-  const auto values_at = [&](int position) { return real_values(*constant_behind(source, lstm_input(node, position))); };
+  const auto values_at = [&](int position) {
+    return real_values(*constant_behind(source, lstm_input(node, position)));
+  };
   const auto put = [&](int position, const Array& real, ElementType type, const Quantization& parameters) {
-    const TensorId copy = graph.add_tensor(constant_of({type, real.shape, store(real, parameters, type, true)}, parameters));
+    const TensorId copy =
+        graph.add_tensor(constant_of({type, real.shape, store(real, parameters, type, true)}, parameters));
     copies.add(copy, source.tensor(lstm_input(node, position)).name);
     graph.set_input({id, position}, copy);
   };
   const auto put_weights = [&](int position, const Array& bias, Affine from) {
     const Array real = values_at(position);
     const WeightStatistics statistics{real, 0};
-    Quantization parameters = statistics.choose(scheme.weight, true, false,
-                                                least_weight_scales(statistics, bias.view<float>(), from, gate_sum, scheme, false));
+    Quantization parameters = statistics.choose(
+        scheme.weight, true, false, least_weight_scales(statistics, bias.view<float>(), from, gate_sum, scheme, false));
     put(position, real, scheme.weight, parameters);
     return parameters;
   };
@@ -105,7 +115,8 @@ inline void quantize_lstm(const Graph& source, Graph& graph, NodeId id, const Sc
     const int bias_at = operands.weights + Lstm::biases + gate;
     const Array bias = values_at(bias_at);
     const Array none = Array::of(bias.shape, std::vector<float>(static_cast<std::size_t>(bias.shape.elements())));
-    put(bias_at, bias, scheme.bias, bias_parameters(input, put_weights(operands.weights + Lstm::from_input + gate, bias, input)));
+    put(bias_at, bias, scheme.bias,
+        bias_parameters(input, put_weights(operands.weights + Lstm::from_input + gate, bias, input)));
     put_weights(operands.weights + Lstm::from_output + gate, none, output);
   }
 
@@ -118,7 +129,8 @@ inline void quantize_lstm(const Graph& source, Graph& graph, NodeId id, const Sc
   const float cell_limit = clip > 0 ? std::clamp(std::exp2(std::ceil(std::log2(clip))), 8.0F, 64.0F) : 64;
   retype(lstm_input(node, operands.state), scheme.activation, output);
   retype(lstm_input(node, operands.state + 1), ElementType::int16, {cell_limit * 0x1p-15F});
-  for (std::size_t gate = 0; gate + 1 < lstm_intermediates; ++gate) retype(node.intermediates[gate], ElementType::int16, gate_sum);
+  for (std::size_t gate = 0; gate + 1 < lstm_intermediates; ++gate)
+    retype(node.intermediates[gate], ElementType::int16, gate_sum);
   retype(node.intermediates.back(), scheme.activation, output);
 }
 

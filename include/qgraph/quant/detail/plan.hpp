@@ -229,7 +229,8 @@ class Plan {
     }
     for (const TensorId output : plan.outputs) {
       if (is_pinned(output)) continue;
-      if (is_lstm(node.operation) && lstm_obstacle(graph_, node).empty() && is_single_step(graph_, node)) tensors_[output.index()].range.include(Interval{-1, 1});
+      if (is_lstm(node.operation) && lstm_obstacle(graph_, node).empty() && is_single_step(graph_, node))
+        tensors_[output.index()].range.include(Interval{-1, 1});
       if (range(output).empty() && is_complete) tensors_[output.index()].range = known;
       tensors_[output.index()].is_masked |= is_masked && passes_masks_on(node.operation, plan.scale);
     }
@@ -276,8 +277,9 @@ class Plan {
     const SchemeInfo& scheme = *plan.choice.scheme;
     const auto key = static_cast<std::size_t>(info->key_operand);
     const bool has_state = info->has_effects || position_of(*info, Kind::state) >= 0;
-    if (key >= node.inputs.size() || !is_float(node.inputs[key]) || info->role(info->key_operand).kind != Kind::activation ||
-        (has_state && !is_lstm(node.operation)) || info->subgraphs != nullptr || plan.outputs.empty() != (plan.scale == OutputScale::none)) {
+    if (key >= node.inputs.size() || !is_float(node.inputs[key]) ||
+        info->role(info->key_operand).kind != Kind::activation || (has_state && !is_lstm(node.operation)) ||
+        info->subgraphs != nullptr || plan.outputs.empty() != (plan.scale == OutputScale::none)) {
       return text("qgraph has no quantized form of ", info->name);
     }
     if (!info->support.on(request_.target.rules.runtime).contains(scheme.activation)) {
