@@ -1,10 +1,11 @@
 """Whatever `qgraph quantize` writes, its target's real runtime runs, with results close to the float model's."""
 
+import json
 import subprocess
 
 import numpy as np
 import pytest
-from harness import constant, given, judges, options, result, run_litert, schema, single
+from harness import Graph, Model, Node, constant, given, judges, options, result, run_litert, schema, single, variable
 from harness.comparison import QGRAPH
 
 SHAPE = (1, 4, 4, 6)
@@ -128,9 +129,9 @@ def qgraph(*arguments):
     return subprocess.run([QGRAPH, *map(str, arguments)], capture_output=True, text=True, timeout=300, check=False)
 
 
-def results_on(target, path, sample, folder):
+def results_on(target, path, sample, folder, resolvers=RESOLVERS):
     if target == "litert":
-        return [judges.litert(path.read_bytes(), sample, resolver)[0] for resolver in RESOLVERS]
+        return [judges.litert(path.read_bytes(), sample, resolver)[0] for resolver in resolvers]
     if target == "micro":
         return judges.micro(path.read_bytes(), sample, 1)
     inputs = []
@@ -173,3 +174,86 @@ def test_the_target_runs_the_quantized_operator(rng, tmp_path, operator, operand
             assert decibels(outputs[0], actual) > FLOOR_DB
         else:
             assert np.mean(actual == outputs[0]) > 0.8  # Near ties may fall the other way.
+
+
+def check_on_target(folder, model, target, step, *arguments, resolvers=RESOLVERS):
+    """Runs a step on a model of one input, and the result on its target. Returns what the step printed."""
+    sample = model.main.inputs[0].values
+    expected = run_litert(model, resolver="AUTO")[0]
+    (folder / "float.tflite").write_bytes(model.to_bytes())
+    if step == "quantize":
+        np.save(folder / "data.npy", np.stack([sample, -sample]))
+        arguments = (*arguments, "--data", folder / "data.npy", "--io", "float", "--strict")
+    done = qgraph(step, folder / "float.tflite", folder / "out.tflite", "--target", target, *arguments)
+    assert done.returncode == 0, done.stderr
+    for actual in results_on(target, folder / "out.tflite", [sample], folder, resolvers):
+        assert decibels(expected, actual) > FLOOR_DB
+    return done.stdout
+
+
+def three_layers(rng):
+    x = given(rng.uniform(-1, 2, SHAPE).astype(np.float32))
+    first, second, y = (result(np.float32, shape=shape) for shape in (SHAPE, SHAPE, (1, 5)))
+    depthwise = window("DepthwiseConv2DOptions", depth_multiplier=1)
+    nodes = [
+        Node("CONV_2D", [x, learned(6, 3, 3, 6), learned(6)], [first], window("Conv2DOptions")),
+        Node("DEPTHWISE_CONV_2D", [first, learned(1, 3, 3, 6), learned(6)], [second], depthwise),
+        Node("FULLY_CONNECTED", [second, learned(5, 96), None], [y], options("FullyConnectedOptions")),
+    ]
+    return Model(Graph(nodes, [x], [y]))
+
+
+@pytest.mark.rounds(1)
+@pytest.mark.parametrize(
+    ("target", "scheme", "inner"),
+    [
+        (*outer, inner)
+        for outer in SETTINGS[:5]
+        for target, inner in SETTINGS
+        if target == outer[0] and inner != outer[1]
+    ],
+)
+def test_the_target_runs_mixed_schemes(rng, tmp_path, target, scheme, inner):
+    config = tmp_path / "config.json"
+    config.write_text(json.dumps({"layers": [{"operators": ["DepthwiseConv2D"], "scheme": inner}]}))
+    summary = check_on_target(tmp_path, three_layers(rng), target, "quantize", "--scheme", scheme, "--config", config)
+    assert f"1 {inner}" in summary
+
+
+@pytest.mark.rounds(1)
+@pytest.mark.parametrize(
+    ("target", "form"),
+    [
+        *(("litert", form) for form in ("int8", "float16", "int8 --dynamic", "int8 --dynamic --granularity layer")),
+        ("micro", "int8"),
+    ],
+)
+def test_the_target_runs_weights_only(rng, tmp_path, target, form):
+    # The reference resolver does not list the version of Dequantize that has a scale for each channel.
+    resolvers = RESOLVERS[1:] if form in ("int8", "int8 --dynamic") else RESOLVERS
+    arguments = ("--to", *form.split())
+    check_on_target(tmp_path, three_layers(rng), target, "quantize-weights", *arguments, resolvers=resolvers)
+
+
+@pytest.mark.rounds(2)
+@pytest.mark.parametrize(
+    ("target", "scheme", "steps"), [("litert", "s8", 0), ("litert", "s8", 9), ("micro", "s8", 9), ("micro", "s16x8", 9)]
+)
+def test_the_target_runs_a_quantized_lstm(rng, tmp_path, target, scheme, steps):
+    def reals(*shape):
+        return constant(rng.uniform(-0.5, 0.5, shape).astype(np.float32))
+
+    rows = (2, steps) if steps else (2,)
+    matrices = [reals(8, columns) for columns in (6, 8) for _ in range(4)]
+    states = [variable(np.float32, (2, 8)) for _ in range(2)]
+    operands = [*matrices, *[None] * 3, *(reals(8) for _ in range(4)), None, None, *states, *[None] * 4]
+    model = single(
+        "UNIDIRECTIONAL_SEQUENCE_LSTM" if steps else "LSTM",
+        [given(rng.uniform(-2, 2, (*rows, 6)).astype(np.float32)), *operands],
+        [result(np.float32, shape=(*rows, 8))],
+        options(
+            "UnidirectionalSequenceLSTMOptions" if steps else "LSTMOptions",
+            fused_activation_function=schema.ActivationFunctionType.TANH,
+        ),
+    )
+    check_on_target(tmp_path, model, target, "quantize", "--scheme", scheme)

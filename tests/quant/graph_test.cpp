@@ -129,10 +129,10 @@ TEST_CASE("open dimensions, signatures, names and metadata survive either interf
   model.main().tensor(x).signature = Shape{-1, 4};
   model.main().tensor(y).signature = Shape{-1, 2};
   model.signatures.push_back({"serve", 0, {{"x", x}}, {{"y", y}}});
+  optimize(model);
   model.metadata = {{"TFLITE_METADATA", Bytes::copy(std::string{"kept"})},
                     {"OfflineMemoryAllocation", {}},
                     {"min_runtime_version", Bytes::copy(std::string{"1.5.0"})}};
-  optimize(model);
 
   for (const Io io : {Io::quantized, Io::float32}) {
     Quantized quantized{model, noise({4}), litert_s8(), io};

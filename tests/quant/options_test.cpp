@@ -295,6 +295,15 @@ TEST_CASE("a mask that reaches anything else stays in float, and one that is add
   CHECK(distance(quantized.run(sample, 1), {0.449F, 0}) < 0.02F);
 }
 
+TEST_CASE("bounds at infinity are no mask") {
+  GraphBuilder builder;
+  const TensorId x = builder.input("x", f32, {2});
+  const TensorId bounded = builder.add(Minimum{}, {x, builder.constant("top", filled({}, 3.4e38F))});
+  const Quantized quantized{builder.finish_model({builder.add(Add{}, {bounded, x})}), noise({2}), litert_s8(),
+                            plain({.strict = true})};
+  CHECK(distance(quantized.run({floats({2}, {0.5F, -0.25F})}), {1, -0.5F}) < 0.02F);
+}
+
 TEST_CASE("weights alone become int8 or float16") {
   const std::vector<Array> sample = noise({1, 6, 6, 3})[0];
   const std::vector<float> expected = real_result(small_cnn(1), sample);
@@ -303,8 +312,8 @@ TEST_CASE("weights alone become int8 or float16") {
     Model model = small_cnn(1);
     quantize_weights(model, options);
     CHECK(named(model, "weights").type == options.type);
-    CHECK(named(model, "bias").type == f32);
-    CHECK(nodes_of<Dequantize>(model).size() == (options.dynamic ? 1 : 3));
+    CHECK(named(model, "bias").type == (options.type == s8 ? f32 : options.type));
+    CHECK(nodes_of<Dequantize>(model).size() == (options.dynamic ? 2 : options.type == s8 ? 3 : 4));
     CHECK(distance(real_result(model, sample), expected) < (options.type == s8 ? 0.01 : 0.001));
   }
   Model model = ones_convolution();

@@ -22,7 +22,7 @@ struct WeightOptions {
   bool dynamic = false;
 };
 
-/// Stores weights and large tables in a smaller type, behind Dequantize. Activations and biases stay float32.
+/// Stores weights and large tables in a smaller type, behind Dequantize. Activations stay float32.
 /// If it throws, the model is as it was.
 QGRAPH_API Warnings quantize_weights(Model& model, const TargetInfo& target, const WeightOptions& options,
                                      const KernelSet& kernels);

@@ -77,8 +77,8 @@ class WeightPacker {
     bool any = false;
     for (const NodeId id : graph_.nodes()) {
       const OperatorInfo* info = operators_.find(graph_.node(id).operation);
-      for (int at = 0; info != nullptr && std::cmp_less(at, graph_.node(id).inputs.size()); ++at)
-        any |= pack({id, at}, *info);
+      if (info == nullptr || !can_hold_layer(graph_.node(id), *info)) continue;
+      for (int at = 0; std::cmp_less(at, graph_.node(id).inputs.size()); ++at) any |= pack({id, at}, *info);
     }
     return any;
   }
@@ -97,6 +97,8 @@ class WeightPacker {
   [[nodiscard]] std::optional<int> channel_axis(Use use, const OperatorInfo& info, const Shape& shape) const {
     const Operation& operation = graph_.node(use.node).operation;
     const Role role = info.role(use.position);
+    // XNNPACK refuses a layer that has only one of its weights and its bias in float16.
+    if (role.kind == Role::Kind::bias && is_layer(info) && options_.type == ElementType::float16) return 0;
     if (shape.rank() < 2 || shape.elements() == 0) return std::nullopt;
     if (role.kind == Role::Kind::weight) {
       return position_of(info, Role::Kind::bias) >= 0 ? std::optional{role.channel_axis} : std::nullopt;
@@ -107,14 +109,15 @@ class WeightPacker {
     return std::nullopt;
   }
 
-  // Runtimes have no kernel with float inputs and int8 weights for the others.
+  // XNNPACK computes wrongly where a row of weights spans several of the input's rows, and LiteRT needs a bias.
   [[nodiscard]] bool reads_integers(Use use) const {
     const Node& node = graph_.node(use.node);
+    const bool is_convolution = node.operation.is<Conv2D>() && node.inputs.size() > 2 && node.inputs[2];
     if (!options_.dynamic || use.position != 1 || !node.inputs[0]) return false;
-    if (node.operation.is<FullyConnected>()) return true;
     const Shape& input = graph_.tensor(node.inputs[0]).shape;
-    return node.operation.is<Conv2D>() && node.inputs.size() > 2 && node.inputs[2] && input.rank() == 4 &&
-           input[-1] == graph_.tensor(node.inputs[1]).shape[-1];
+    const Shape& weights = graph_.tensor(node.inputs[1]).shape;
+    return (is_convolution || node.operation.is<FullyConnected>()) && input.rank() > 0 && weights.rank() > 0 &&
+           input[-1] == weights[-1];
   }
 
   [[nodiscard]] Tensor packed(const Array& real, int axis) const {
@@ -135,6 +138,24 @@ class WeightPacker {
     return constant_of({ElementType::int8, real.shape, store(real, parameters, ElementType::int8, true)}, parameters);
   }
 
+  bool can_hold(const Tensor& constant) {
+    if (all_within(real_values(constant), options_.type == ElementType::float16 ? 65504 : 1e38F)) return true;
+    findings_.add(text("left as it is, because ", options_.type, " cannot hold its values"),
+                  "tensor " + quote(constant.name));
+    return false;
+  }
+
+  // Whether a layer's weights and bias can both be float16. All else is decided for each operand.
+  bool can_hold_layer(const Node& node, const OperatorInfo& info) {
+    if (!is_layer(info) || options_.type != ElementType::float16) return true;
+    const auto fits = [&](TensorId id) {
+      const Tensor* constant = dense_real_constant(graph_, id);
+      return constant != nullptr && can_hold(*constant);
+    };
+    const TensorId bias = input_of(node, info, Role::Kind::bias);
+    return fits(input_of(node, info, Role::Kind::weight)) && (!bias || fits(bias));
+  }
+
   bool pack(Use use, const OperatorInfo& info) {
     const TensorId id = graph_.node(use.node).inputs[static_cast<std::size_t>(use.position)];
     const Tensor* constant = dense_real_constant(graph_, id);
@@ -143,13 +164,8 @@ class WeightPacker {
     if (!axis) return false;
     Packed& forms = packed_[{id, options_.type == ElementType::int8 ? constant->shape.resolve(*axis) : 0}];
     if (!forms.stored) {
-      const Array real = real_values(*constant);
-      if (!all_within(real, options_.type == ElementType::float16 ? 65504 : 1e38F)) {
-        findings_.add(text("left as it is, because ", options_.type, " cannot hold its values"),
-                      "tensor " + quote(constant->name));
-        return false;
-      }
-      forms.stored = graph_.add_tensor(packed(real, *axis));
+      if (!can_hold(*constant)) return false;
+      forms.stored = graph_.add_tensor(packed(real_values(*constant), *axis));
       copies_.add(forms.stored, constant->name);
     }
     if (reads_integers(use)) {

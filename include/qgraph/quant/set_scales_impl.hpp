@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -56,8 +57,9 @@ inline void rescale_bias(Graph& graph, NodeId id, const OperatorInfo& info, Copi
   graph.set_input({id, position_of(info, Role::Kind::bias)}, copy);
 }
 
+// Adds the layers that read the tensor to `stale`, with their graph.
 inline void set_scale(Model& model, const TensorOptions& options, const OperatorSet& operators,
-                      std::vector<Copies>& copies) {
+                      std::set<std::pair<std::size_t, NodeId>>& stale) {
   const auto [index, id] = find_quantized_tensor(model, options.name);
   Graph& graph = model.graphs[index];
   Tensor& tensor = graph.tensor(id);
@@ -75,8 +77,7 @@ inline void set_scale(Model& model, const TensorOptions& options, const Operator
   parameters.zero_points.assign(parameters.scales.size(), affine.zero_point);
   if (tensor.is_constant()) tensor.data = store(real_values(tensor), parameters, tensor.type, symmetric);
   tensor.quantization = std::move(parameters);
-  for (const NodeId layer : layers)
-    rescale_bias(graph, layer, *operators.find(graph.node(layer).operation), copies[index]);
+  for (const NodeId layer : layers) stale.emplace(index, layer);
 }
 
 }  // namespace detail
@@ -88,7 +89,12 @@ QGRAPH_API Warnings set_scales(Model& model, const std::vector<TensorOptions>& t
   const CallGraph calls{model, operators};
   Model edited = model;
   std::vector<detail::Copies> copies(model.graphs.size());
-  for (const TensorOptions& tensor : tensors) detail::set_scale(edited, tensor, operators, copies);
+  std::set<std::pair<std::size_t, NodeId>> stale;
+  for (const TensorOptions& tensor : tensors) detail::set_scale(edited, tensor, operators, stale);
+  for (const auto& [index, layer] : stale) {
+    Graph& graph = edited.graphs[index];
+    detail::rescale_bias(graph, layer, *operators.find(graph.node(layer).operation), copies[index]);
+  }
   for (std::size_t index = 0; index < edited.graphs.size(); ++index) {
     DeadNodeRemover{edited, index, calls}.remove_all();
     copies[index].name_them(edited.graphs[index]);

@@ -95,8 +95,10 @@ inline bool clips_alike(const LearnedGrid& grid, const SchemeInfo& scheme, Inter
 
 // Whether a node only marks its float output as having learned parameters. It becomes a Quantize, if one is needed.
 inline bool is_marker(const Graph& graph, const Node& node) {
-  return node.operation.is<QuantizeOp>() && node.outputs.size() == 1 &&
-         graph.tensor(node.outputs[0]).type == ElementType::float32;
+  const auto is_one_float = [&](const std::vector<TensorId>& ids) {
+    return ids.size() == 1 && ids[0] && graph.tensor(ids[0]).type == ElementType::float32;
+  };
+  return node.operation.is<QuantizeOp>() && is_one_float(node.inputs) && is_one_float(node.outputs);
 }
 
 // Rounds the constants that are fake-quantized, and has markers take the place of the other such nodes.

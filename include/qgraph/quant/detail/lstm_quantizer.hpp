@@ -27,7 +27,8 @@ inline LstmOperator lstm_options(const Operation& operation) {
 }
 
 inline TensorId lstm_input(const Node& node, int position) {
-  return std::cmp_less(position, node.inputs.size()) ? node.inputs[static_cast<std::size_t>(position)] : TensorId{};
+  const auto at = static_cast<std::size_t>(position);
+  return at < node.inputs.size() ? node.inputs[at] : TensorId{};
 }
 
 // Why an LSTM has no integer form here; empty if it has one.

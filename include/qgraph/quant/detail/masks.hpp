@@ -22,8 +22,9 @@ inline bool holds_mask(Interval range) {
 
 // Whether a mask in an input stays in the output, even if no sample happened to select it.
 inline bool passes_masks_on(const Operation& operation, OutputScale scale) {
-  if (operation.is<MaxPool2D>() || operation.is<Maximum>() || operation.is<ReduceMax>() || operation.is<Relu6>())
-    return false;
+  const bool picks_extremes = operation.is<MaxPool2D>() || operation.is<Maximum>() || operation.is<Minimum>() ||
+                              operation.is<ReduceMax>() || operation.is<ReduceMin>() || operation.is<Relu6>();
+  if (picks_extremes) return false;
   return scale == OutputScale::same_as_input || operation.is<Add>() || operation.is<Sub>() || operation.is<Mul>();
 }
 
@@ -206,7 +207,11 @@ class MaskTamer {
       if (is_output(found[next])) return std::nullopt;
       for (const Use use : graph_.consumers(found[next])) {
         const Node& reader = graph_.node(use.node);
-        only_arranges(reader) && use.position == 0 ? found.push_back(reader.outputs[0]) : void(++other_uses);
+        if (only_arranges(reader) && use.position == 0) {
+          found.push_back(reader.outputs[0]);
+        } else {
+          ++other_uses;
+        }
       }
     }
     return other_uses == sums.size() ? std::optional{std::move(found)} : std::nullopt;
