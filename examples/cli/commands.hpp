@@ -97,7 +97,8 @@ struct QuantizeArguments : SchemeArguments {
   bool no_optimize = false;
   std::optional<double> min_sqnr;
   std::vector<std::string> goal_data;
-  std::string save_config;  // Empty for a name beside OUT.
+  std::string save_config;           // Empty for a name beside OUT.
+  std::vector<std::string> without;  // Methods of the accurate recipe.
 };
 
 struct WeightArguments : TargetedArguments {

@@ -213,6 +213,10 @@ void add_quantize(Parser& parser) {
   add_repeated(app, "--goal-data", arguments.goal_data, "Samples to measure that on; by default --data")->needs(goal);
   app.add_option("--save-config", arguments.save_config, "Where to write that choice; by default OUT.json")
       ->needs(goal);
+  app.add_option("--without", arguments.without, "Methods that the accurate recipe leaves out")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember({"rewrites", "equalization", "ranges", "bias", "refit", "scales", "compensation"}));
 }
 
 void add_fake_quantize(Parser& parser) {

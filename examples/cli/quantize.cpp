@@ -53,6 +53,16 @@ RecipeOptions options_of(const SchemeArguments& arguments) {
   return options;
 }
 
+void leave_out(const std::string& method, RecipeOptions& options) {
+  if (method == "rewrites") options.accurate.rewrite_nodes = false;
+  if (method == "equalization") options.equalize = false;
+  if (method == "ranges") options.accurate.choose_ranges = false;
+  if (method == "bias") options.correct_bias = false;
+  if (method == "refit") options.accurate.refit_weights = false;
+  if (method == "scales") options.accurate.choose_scales = false;
+  if (method == "compensation") options.accurate.compensate_rounding = false;
+}
+
 template <class Step>
 int edit_file(const ConvertArguments& arguments, const Step& step) {
   Model model = read_model(arguments.in);
@@ -74,9 +84,10 @@ int quantize(const QuantizeArguments& arguments) {
   options.input_type = type_named(arguments.input_type);
   options.output_type = type_named(arguments.output_type);
   options.strict = arguments.strict;
-  options.optimize = !arguments.no_optimize;
+  options.optimize = options.accurate.rewrite_nodes = !arguments.no_optimize;
   options.calibration = calibration_options(calibration);
   options.calibration.method = range_method(arguments.method, scheme_of(arguments));
+  for (const std::string& method : arguments.without) leave_out(method, options);
   add_tensors(arguments.tensors, options.tensors);
 
   Model model = read_model(arguments.in);
@@ -90,6 +101,7 @@ int quantize(const QuantizeArguments& arguments) {
   warn(report.warnings);
   write_model(model, arguments.out, {.origins = arguments.origins});
   print(report.summary());
+  if (report.held_out.samples > 0) print(text("signal to noise: ", report.held_out));
   return success;
 }
 

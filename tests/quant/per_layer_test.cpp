@@ -67,6 +67,7 @@ TEST_CASE("channels that differ a thousandfold give the results of the balanced 
 TEST_CASE("a per-layer pipeline equals the plain functions on any number of threads, and need not equalize") {
   using Stage = Quantize<U8, PerLayer>;
   Pipeline<target::LiteRt, Calibrate<>, Stage, Verify<U8>> deploy;
+  deploy.stage<Stage>().accurate.reset();
   const SampleList samples = noise({1, 4, 4, 4});
   const Bytes expected = write_model(Quantized{unbalanced_cnn(1, 1000), samples, litert_u8()}.model, Format::tflite);
   for (const int threads : {1, 3, 16}) {

@@ -51,7 +51,9 @@ TEST_CASE("a pipeline equals its stages as plain functions, on any number of thr
   Model by_hand = small_cnn(1);
   by_hand.format = Format::circle;
   optimize<SubstituteSqueezeToReshape>(by_hand);
-  quantize<U8>(by_hand, calibrate(by_hand, samples));
+  const TargetInfo& one = target_info<target::One>();
+  quantize_accurately(by_hand, calibrate(by_hand, samples), samples, one, one.scheme("u8"), {}, {}, 1,
+                      builtin_kernels());
 
   for (const int threads : {1, 3}) {
     Model model = small_cnn(1);

@@ -24,6 +24,9 @@ QGRAPH_API QuantizeReport apply_quantization(Model& model, const Ranges& ranges,
 
 namespace detail {
 
+// Cross-layer equalization of a float model and its ranges, where weights get one scale for each layer.
+QGRAPH_API void equalize_weights(Model& model, Ranges& ranges, const TargetInfo& target, const SchemeInfo& scheme,
+                                 const QuantizeOptions& options, const KernelSet& kernels);
 QGRAPH_API QuantizeReport equalize_and_quantize(Model& model, const Ranges& ranges, const TargetInfo& target,
                                                 const SchemeInfo& scheme, const QuantizeOptions& options,
                                                 const KernelSet& kernels);

@@ -37,23 +37,28 @@ QGRAPH_API QuantizeReport apply_quantization(Model& model, const Ranges& ranges,
 
 namespace detail {
 
-QGRAPH_API QuantizeReport equalize_and_quantize(Model& model, const Ranges& ranges, const TargetInfo& target,
-                                                const SchemeInfo& scheme, const QuantizeOptions& options,
-                                                const KernelSet& kernels) {
+QGRAPH_API void equalize_weights(Model& model, Ranges& ranges, const TargetInfo& target, const SchemeInfo& scheme,
+                                 const QuantizeOptions& options, const KernelSet& kernels) {
   const bool per_channel = granularity_for(target, scheme, options) == Granularity::channel;
   // A range that is set by hand is meant for the channels as they are.
   if (per_channel || !options.equalize || ranges.channels.empty() || !options.tensors.empty() ||
       options.formulas == Formulas::one) {
-    return apply_quantization(model, ranges, target, scheme, options, kernels);
+    return;
   }
   require_ranges_of(model, ranges);
   const OperatorSet operators = operators_with(kernels);
   const CallGraph calls{model, operators};
+  for (std::size_t graph = 0; graph < model.graphs.size(); ++graph) {
+    Equalizer{model, ranges, graph, scheme, operators, calls}.run();
+  }
+}
+
+QGRAPH_API QuantizeReport equalize_and_quantize(Model& model, const Ranges& ranges, const TargetInfo& target,
+                                                const SchemeInfo& scheme, const QuantizeOptions& options,
+                                                const KernelSet& kernels) {
   Model equalized = model;
   Ranges equalized_ranges = ranges;
-  for (std::size_t graph = 0; graph < model.graphs.size(); ++graph) {
-    Equalizer{equalized, equalized_ranges, graph, scheme, operators, calls}.run();
-  }
+  equalize_weights(equalized, equalized_ranges, target, scheme, options, kernels);
   QuantizeReport report = apply_quantization(equalized, equalized_ranges, target, scheme, options, kernels);
   model = std::move(equalized);
   return report;

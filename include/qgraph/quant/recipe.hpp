@@ -5,7 +5,7 @@
 #include <span>
 #include <type_traits>
 
-#include "qgraph/quant/quantize.hpp"
+#include "qgraph/quant/accurate.hpp"
 
 namespace qgraph {
 
@@ -19,6 +19,7 @@ enum class Recipe : std::uint8_t {
 /// The options of the whole job.
 struct RecipeOptions : QuantizeOptions {
   Recipe recipe = Recipe::accurate;
+  AccurateOptions accurate{};
   CalibrateOptions calibration{};  ///< Its `channels` are measured only where they are needed.
   bool optimize = true;            ///< Whether to take the step before calibration, prepare_by_recipe().
   std::optional<Format> format{};  ///< The one that the model will be written in, as in OptimizeOptions.

@@ -18,6 +18,7 @@ inline RecipeOptions completed(RecipeOptions options, const TargetInfo& target, 
   options.calibration.channels = per_layer && options.recipe == Recipe::accurate;
   if (options.recipe != Recipe::accurate)
     options.equalize = options.correct_bias = options.keep_coarse_in_float = false;
+  options.accurate.choose_ranges &= !options.calibration.method;
   if (options.recipe == Recipe::one) {
     options.formulas = Formulas::one;
     if (!options.calibration.method) options.calibration.method = Percentile{};
@@ -60,8 +61,10 @@ QGRAPH_API QuantizeReport follow_recipe(Model& model, const Samples& samples, co
   Warnings warnings = prepare(edited, target, scheme, chosen, kernels, passes);
   const Ranges ranges = calibrates ? calibrate(edited, samples, chosen.calibration, kernels) : Ranges{};
   append(warnings, ranges.warnings);
+  const bool fits = can_fit_to_samples(chosen.calibration);
   QuantizeReport report = chosen.recipe == Recipe::accurate
-                              ? equalize_and_quantize(edited, ranges, target, scheme, chosen, kernels)
+                              ? quantize_accurately(edited, ranges, fits ? samples : Samples{}, target, scheme, chosen,
+                                                    chosen.accurate, chosen.calibration.threads, kernels)
                               : apply_quantization(edited, ranges, target, scheme, chosen, kernels);
   append(warnings, report.warnings);
   report.warnings = std::move(warnings);

@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include "qgraph/passes/pipeline.hpp"
-#include "qgraph/quant/quantize.hpp"
+#include "qgraph/quant/accurate.hpp"
 
 namespace qgraph {
 namespace state {
@@ -16,6 +16,8 @@ struct Calibrated {
   using Scheme = void;
 
   Ranges ranges;
+  int threads = 0;      ///< As in CalibrateOptions.
+  bool can_fit = true;  ///< Whether each sample ran through the main graph, from a fresh state.
 };
 
 }  // namespace state
@@ -31,7 +33,8 @@ struct Calibrate : CalibrateOptions {
 
   template <class T, class Before>
   state::Calibrated run(StageContext& context, const Before& /*before*/) const {
-    state::Calibrated after{calibrate<Method>(context.model, context.samples, *this, context.kernels)};
+    state::Calibrated after{calibrate<Method>(context.model, context.samples, *this, context.kernels), threads,
+                            detail::can_fit_to_samples(*this)};
     context.warn(after.ranges.warnings);
     return after;
   }
@@ -42,9 +45,11 @@ struct BestGranularity {
   static constexpr std::optional<Granularity> value{};
 };
 
-/// The stage of quantize(). `G` is PerLayer or PerChannel, and takes the place of the option `granularity`.
+/// The stage of quantize_accurately(). `G` is PerLayer or PerChannel, and takes the place of the option `granularity`.
 template <Scheme S, class G = BestGranularity>
 struct Quantize : QuantizeOptions {
+  std::optional<AccurateOptions> accurate = AccurateOptions{};  ///< Without these, it fits nothing, as quantize().
+
   template <class T, class Before>
   struct Link {
     static constexpr std::optional<Granularity> asked = G::value;
@@ -58,17 +63,14 @@ struct Quantize : QuantizeOptions {
   template <class T, class Before>
   state::Quantized<S> run(StageContext& context, const Before& before) const {
     constexpr std::optional<Granularity> asked = G::value;
-    constexpr bool per_channel = asked != Granularity::layer && runs_scheme<T, S>(Granularity::channel);
     QuantizeOptions options = *this;
     options.granularity = asked;
-    // Per channel there is nothing to equalize, and so less to compile.
-    if constexpr (Before::has_ranges && per_channel) {
+    if constexpr (Before::has_ranges) {
       const TargetInfo& target = detail::target_or_default<T>(context.model);
-      context.warn(
-          apply_quantization(context.model, before.ranges, target, target.scheme(S::name), options, context.kernels)
-              .warnings);
-    } else if constexpr (Before::has_ranges) {
-      context.warn(quantize<S, T>(context.model, before.ranges, options, context.kernels));
+      const Samples fitted = accurate && before.can_fit ? context.samples : Samples{};
+      context.warn(quantize_accurately(context.model, before.ranges, fitted, target, target.scheme(S::name), options,
+                                       accurate.value_or(AccurateOptions{}), before.threads, context.kernels)
+                       .warnings);
     }
     return {{}, !layers.empty()};
   }

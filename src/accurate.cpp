@@ -1,0 +1,1 @@
+#include "qgraph/quant/accurate_impl.hpp"
