@@ -153,6 +153,12 @@ TEST_CASE("operators give way to plainer ones") {
        return {padded_pool(n, n.add(Relu{}, {n.input({1, 3, 3, 2})}), 1)}; }},
     {"a window in the border", "", unchanged, [](Net& n) -> Ids { return {padded_pool(n, n.add(Relu{}, {n.input({1, 3, 3, 2})}), 2)}; }},
     {"negative values", "", unchanged, [](Net& n) -> Ids { return {padded_pool(n, n.tanh(n.input({1, 3, 3, 2})), 1)}; }},
+    {"a border on floats", "move_quantized", "Pad", [](Net& n) -> Ids {
+       return {n.quantize(n.pad(n.add(Dequantize{}, {n.input({99}, s8, affine(0.3F, 5))}), {1, 2}), 0.3F, 5)}; }},
+    {"the same with a new scale", "", unchanged, [](Net& n) -> Ids {
+       return {n.quantize(n.pad(n.add(Dequantize{}, {n.input({99}, s8, affine(0.3F, 5))}), {1, 2}), 0.4F, 5)}; }},
+    {"the same with a learned range", "", unchanged, [](Net& n) -> Ids {
+       return {n.quantize(n.pad(n.add(Dequantize{}, {n.quantize(n.input({99}), 0.3F)}), {1, 2}), 0.3F)}; }},
     {"x - c", "replace_sub_with_add", "Add", [](Net& n) -> Ids { return {n.add(with_relu<Sub>(), {n.input({9}), n.noise({9})})}; }},
     {"c - x", "replace_sub_with_add", unchanged, [](Net& n) -> Ids { return {n.add(Sub{}, {n.noise({9}), n.input({9})})}; }},
   });
@@ -180,13 +186,12 @@ TEST_CASE("neighbours merge") {
     {"a mean that leaves moved axes", "", unchanged, [](Net& n) -> Ids { return {n.reduce<Mean>(n.to_nchw(n.input({2, 3, 4, 5})), {2}, false)}; }},
     {"means", "fuse_mean_with_mean", "Mean", [](Net& n) -> Ids { return {n.reduce<Mean>(n.reduce<Mean>(n.input({2, 3, 4, 5}), {1}, false), {1}, false)}; }},
     {"a mean of sums", "", unchanged, [](Net& n) -> Ids { return {n.reduce<Mean>(n.reduce<Sum>(n.input({2, 3, 4}), {1}, true), {2}, true)}; }},
-    {"factors", "fuse_mul_with_div", "Mul", [](Net& n) -> Ids {
-       return {n.add(with_relu<Div>(), {n.add(Mul{}, {n.noise({3}), n.input({2, 3})}), n.filled({}, -4)})}; }},
-    {"a reciprocal", "merge_scalings", "Div", [](Net& n) -> Ids { return {n.add(Div{}, {n.filled({}, 3), n.add(Mul{}, {n.input({9}), n.filled({}, 7)})})}; }},
-    {"an activation between factors", "merge_scalings", unchanged, [](Net& n) -> Ids {
-       return {n.add(Mul{}, {n.add(with_relu<Mul>(), {n.input({9}), n.filled({}, 2)}), n.filled({}, -1)})}; }},
-    {"a factor out of range", "merge_scalings", unchanged, [](Net& n) -> Ids {
-       return {n.add(Mul{}, {n.add(Mul{}, {n.input({9}), n.filled({}, 1e-30F)}), n.filled({}, 1e-30F)})}; }},
+    {"rows for a layer", "merge_reshapes", "FullyConnected", [](Net& n) -> Ids { return {n.dense(n.reshape(n.input({-1, 2, 1, 4}), {-1, 4}), 3)}; }},
+    {"longer rows for a layer", "", unchanged, [](Net& n) -> Ids { return {n.dense(n.reshape(n.input({-1, 2, 1, 4}), {-1, 8}), 3)}; }},
+    {"transposed matrices", "merge_transposes", "Reshape BatchMatMul", [](Net& n) -> Ids {
+       return {n.add(BatchMatMul{}, {n.input({6, 2, 4}), n.reshape(n.transpose(n.input({2, 3, 5, 4}), {0, 1, 3, 2}), {6, 4, 5})})}; }},
+    {"matrices that a reshape recuts", "", unchanged, [](Net& n) -> Ids {
+       return {n.add(BatchMatMul{}, {n.input({2, 2, 2}), n.reshape(n.transpose(n.input({2, 3, 4}), {0, 2, 1}), {2, 2, 6})})}; }},
   });
 }
 

@@ -19,7 +19,7 @@ namespace qgraph {
 struct Simplifications {
   using Passes =
       TypeList<FoldConstants, EliminateCommonSubexpressions, RemoveNoOps, MergeTransposes, SubstituteSqueezeToReshape,
-               SubstituteToReshape, MergeReshapes, SinkTransposes, HoistToLayer, MergeScalings, MergeReductions,
+               SubstituteToReshape, MergeReshapes, SinkTransposes, HoistToLayer, MoveQuantized, MergeReductions,
                SubstituteSplitVToSplit, SubstitutePadV2ToPad, FoldCast, FoldDensify, FoldDequantize, FoldGather,
                FoldSparseToDense, RemoveDuplicateConstants, ReplaceSubWithAdd, ExpandBroadcastConstants,
                RemoveFakeQuant, RemoveQuantizeDequantize, RemoveRedundantQuantize, RemoveGatherGuard, NchwToNhwcInputs,

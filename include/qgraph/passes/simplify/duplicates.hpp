@@ -9,7 +9,7 @@
 #include "qgraph/passes/simplify/operands.hpp"
 
 namespace qgraph {
-namespace detail {
+namespace detail::simplify {
 
 // A hash that equal nodes or constants share. It reads only a sample of large constants.
 class Fingerprint {
@@ -91,7 +91,7 @@ struct SeenConstants {
   std::unordered_map<std::size_t, std::size_t> by_fingerprint;
 };
 
-}  // namespace detail
+}  // namespace detail::simplify
 
 /// Has the readers of a node use an earlier one that computes the same.
 struct EliminateCommonSubexpressions {
@@ -99,7 +99,7 @@ struct EliminateCommonSubexpressions {
 
   void operator()(Rewriter& rewriter) const {
     const Graph& graph = rewriter.graph();
-    auto& [positions, seen] = rewriter.memory<detail::SeenNodes>();
+    auto& [positions, seen] = rewriter.memory<detail::simplify::SeenNodes>();
     if (positions.empty()) {
       positions.resize(graph.node_id_limit());
       for (std::size_t count = 0; const NodeId id : graph.nodes()) positions[id.index()] = ++count;
@@ -112,14 +112,14 @@ struct EliminateCommonSubexpressions {
     std::size_t& first = seen.try_emplace(fingerprint_of(rewriter), visited).first->second;
     if (positions[first] < positions[visited] && graph.contains(NodeId{first})) {
       const Node& earlier = graph.node(NodeId{first});
-      if (detail::compute_the_same(rewriter, earlier, node) && rewriter.bypass(earlier.outputs)) return;
+      if (detail::simplify::compute_the_same(rewriter, earlier, node) && rewriter.bypass(earlier.outputs)) return;
     }
     first = visited;
   }
 
  private:
   static std::size_t fingerprint_of(const Rewriter& rewriter) {
-    detail::Fingerprint fingerprint;
+    detail::simplify::Fingerprint fingerprint;
     fingerprint.add(rewriter.node().operation);
     for (const TensorId id : rewriter.node().inputs) {
       rewriter.is_constant(id) ? fingerprint.add(rewriter.tensor(id)) : fingerprint.add(id.index());
@@ -135,15 +135,16 @@ struct RemoveDuplicateConstants {
   static constexpr bool is_default = false;
 
   void operator()(Rewriter& rewriter) const {
-    auto& seen = rewriter.memory<detail::SeenConstants>().by_fingerprint;
+    using namespace detail::simplify;
+    auto& seen = rewriter.memory<SeenConstants>().by_fingerprint;
     std::vector<TensorId> inputs = rewriter.node().inputs;
     for (TensorId& id : inputs) {
       if (!rewriter.is_constant(id)) continue;
-      detail::Fingerprint fingerprint;
+      Fingerprint fingerprint;
       fingerprint.add(rewriter.tensor(id));
       std::size_t& first = seen.try_emplace(fingerprint.value(), id.index()).first->second;
       if (!rewriter.graph().contains(TensorId{first})) first = id.index();
-      if (detail::are_equal_constants(rewriter, TensorId{first}, id)) id = TensorId{first};
+      if (are_equal_constants(rewriter, TensorId{first}, id)) id = TensorId{first};
     }
     if (inputs != rewriter.node().inputs) rewriter.replace(rewriter.node().operation, std::move(inputs));
   }

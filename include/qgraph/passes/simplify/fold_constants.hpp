@@ -12,7 +12,7 @@
 #include "qgraph/runtime/basic_interpreter.hpp"
 
 namespace qgraph {
-namespace detail {
+namespace detail::simplify {
 
 // Whether the visited node's results follow from constants alone, and may become constants.
 inline bool is_foldable(const Rewriter& rewriter) {
@@ -119,7 +119,7 @@ inline bool fold_from_shapes(Rewriter& rewriter) {
   return true;
 }
 
-}  // namespace detail
+}  // namespace detail::simplify
 
 /// Computes nodes whose inputs are constants, and Shape and Rank of fixed shapes, unless that would grow the file.
 struct FoldConstants {
@@ -129,8 +129,9 @@ struct FoldConstants {
   static constexpr bool computes = true;
 
   void operator()(Rewriter& rewriter) const {
-    if (detail::fold_from_shapes(rewriter) || !detail::is_foldable(rewriter)) return;
-    if (!detail::is_encoding_step(rewriter)) detail::fold_without_growth(rewriter);
+    using namespace detail::simplify;
+    if (fold_from_shapes(rewriter) || !is_foldable(rewriter)) return;
+    if (!is_encoding_step(rewriter)) fold_without_growth(rewriter);
   }
 };
 
@@ -141,8 +142,8 @@ struct FoldEvery {
   static constexpr bool computes = true;
 
   void operator()(const Op& /*op*/, Rewriter& rewriter) const {
-    if (!detail::is_foldable(rewriter)) return;
-    const std::vector<Array> results = detail::compute_results(rewriter, InterpreterOptions{}.memory_limit);
+    if (!detail::simplify::is_foldable(rewriter)) return;
+    const std::vector<Array> results = detail::simplify::compute_results(rewriter, InterpreterOptions{}.memory_limit);
     if (!results.empty()) rewriter.replace_by_constants(results);
   }
 };

@@ -9,7 +9,7 @@
 
 // Passes that change the inputs or outputs of the main graph, and so run only when they are named.
 namespace qgraph {
-namespace detail {
+namespace detail::simplify {
 
 // Makes the tensors of rank 4 among `ports` NHWC. The nodes work on an NCHW copy of each, joined to it by a Transpose.
 inline bool make_channels_last(Graph& graph, const std::vector<TensorId>& ports, bool are_inputs) {
@@ -50,7 +50,7 @@ inline bool make_channels_last(Graph& graph, const std::vector<TensorId>& ports,
   return static_cast<bool>(list);
 }
 
-}  // namespace detail
+}  // namespace detail::simplify
 
 /// Takes each input of rank 4 to be NCHW and makes it NHWC. Then it does what SinkTransposes does.
 struct NchwToNhwcInputs : SinkTransposes {
@@ -58,14 +58,18 @@ struct NchwToNhwcInputs : SinkTransposes {
   static constexpr std::array<std::string_view, 0> aliases{};
   static constexpr bool is_default = false;
 
-  static bool start(Model& model) { return detail::make_channels_last(model.main(), model.main().inputs, true); }
+  static bool start(Model& model) {
+    return detail::simplify::make_channels_last(model.main(), model.main().inputs, true);
+  }
 };
 
 /// The same for the outputs.
 struct NchwToNhwcOutputs : NchwToNhwcInputs {
   static constexpr std::string_view name = "nchw_to_nhwc_output_shape";
 
-  static bool start(Model& model) { return detail::make_channels_last(model.main(), model.main().outputs, false); }
+  static bool start(Model& model) {
+    return detail::simplify::make_channels_last(model.main(), model.main().outputs, false);
+  }
 };
 
 /// Sets the first dimension of each input to 1 where it is open.
@@ -77,7 +81,7 @@ struct DynamicBatchToSingleBatch {
     bool changed = false;
     for (const TensorId id : model.main().inputs) {
       Tensor& input = model.main().tensor(id);
-      if (input.shape.rank() == 0 || detail::signature_of(input)[0] != -1) continue;
+      if (input.shape.rank() == 0 || detail::simplify::signature_of(input)[0] != -1) continue;
       input.shape.set(0, 1);
       if (input.signature) input.signature->set(0, 1);
       changed = true;

@@ -8,14 +8,7 @@
 
 // Passes that change the results, and so run only when they are named.
 namespace qgraph {
-namespace detail {
-
-// The input of the one-input `Op` that writes `id`; false if there is none.
-template <Operator Op>
-TensorId input_of(const Rewriter& rewriter, TensorId id) {
-  const Node* node = rewriter.writer(id);
-  return node != nullptr && node->operation.is<Op>() ? operand_at(*node, 0) : TensorId{};
-}
+namespace detail::simplify {
 
 // Removes the visited node in favour of `value`. Between an input and an output of the graph, a Reshape must stay.
 inline void skip_to(Rewriter& rewriter, TensorId value) {
@@ -24,14 +17,16 @@ inline void skip_to(Rewriter& rewriter, TensorId value) {
     reduce_to_reshape(rewriter, value);
 }
 
-}  // namespace detail
+}  // namespace detail::simplify
 
 /// Removes FakeQuant nodes, and with them the rounding and the ranges that training has learned.
 struct RemoveFakeQuant {
   static constexpr std::string_view name = "remove_fakequant";
   static constexpr bool is_default = false;
 
-  void operator()(const FakeQuant& /*op*/, Rewriter& rewriter) const { detail::skip_to(rewriter, rewriter.input()); }
+  void operator()(const FakeQuant& /*op*/, Rewriter& rewriter) const {
+    detail::simplify::skip_to(rewriter, rewriter.input());
+  }
 };
 
 /// Removes pairs of Quantize and Dequantize, and with them their rounding.
@@ -40,7 +35,7 @@ struct RemoveQuantizeDequantize {
   static constexpr bool is_default = false;
 
   void operator()(const Dequantize& /*op*/, Rewriter& rewriter) const {
-    detail::skip_to(rewriter, detail::input_of<QuantizeOp>(rewriter, rewriter.input()));
+    detail::simplify::skip_to(rewriter, detail::simplify::input_of<QuantizeOp>(rewriter, rewriter.input()));
   }
 };
 
@@ -51,8 +46,8 @@ struct RemoveRedundantQuantize {
   static constexpr bool is_default = false;
 
   void operator()(const QuantizeOp& op, Rewriter& rewriter) const {
-    const TensorId stored = detail::input_of<Dequantize>(rewriter, rewriter.input());
-    const TensorId source = detail::input_of<QuantizeOp>(rewriter, stored ? stored : rewriter.input());
+    const TensorId stored = detail::simplify::input_of<Dequantize>(rewriter, rewriter.input());
+    const TensorId source = detail::simplify::input_of<QuantizeOp>(rewriter, stored ? stored : rewriter.input());
     // Runtimes requantize between some pairs of integer types only.
     if (source && rewriter.tensor(source).type == ElementType::float32) return rewriter.replace(op, {source});
     RemoveNoOps{}(rewriter);
@@ -65,14 +60,14 @@ struct RemoveGatherGuard {
   static constexpr bool is_default = false;
 
   void operator()(const Gather& gather, Rewriter& rewriter) const {
-    if (!detail::is_understood(rewriter, rewriter.node())) return;
+    using namespace detail::simplify;
+    if (!is_understood(rewriter, rewriter.node())) return;
     const auto wrapped = rewriter.producer<FloorMod>(rewriter.input(1));
     const auto shifted = wrapped ? rewriter.producer<Add>(wrapped->inputs[0]) : std::nullopt;
     if (!shifted || shifted->op.activation != Activation::none) return;
-    const int length = detail::signature_of(rewriter.tensor(rewriter.input(0)))[gather.axis];
+    const int length = signature_of(rewriter.tensor(rewriter.input(0)))[gather.axis];
     const TensorId indices = shifted->inputs[0];
-    if (detail::is_filled_with(rewriter, wrapped->inputs[1], length) &&
-        detail::is_filled_with(rewriter, shifted->inputs[1], length) &&
+    if (is_filled_with(rewriter, wrapped->inputs[1], length) && is_filled_with(rewriter, shifted->inputs[1], length) &&
         rewriter.tensor(indices).shape == rewriter.tensor(rewriter.input(1)).shape) {
       rewriter.replace(gather, {rewriter.input(0), indices});
     }

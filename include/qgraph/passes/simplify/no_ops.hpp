@@ -9,7 +9,7 @@
 #include "qgraph/passes/simplify/permutation.hpp"
 
 namespace qgraph {
-namespace detail {
+namespace detail::simplify {
 
 // A tensor that has the elements of the visited node's result, in the same order.
 struct Copied {
@@ -151,7 +151,7 @@ inline bool reduce_to_reshape(Rewriter& rewriter, TensorId source) {
   return true;
 }
 
-}  // namespace detail
+}  // namespace detail::simplify
 
 /// Removes nodes whose result is one of their inputs, and a Quantize that undoes a Dequantize.
 struct RemoveNoOps {
@@ -162,11 +162,11 @@ struct RemoveNoOps {
        "remove_unnecessary_strided_slice"});
 
   void operator()(Rewriter& rewriter) const {
-    if (const auto [source, has_same_shape] = detail::copied_by_visited(rewriter); source) {
-      has_same_shape ? rewriter.bypass(source) : detail::bypass_if_same_shape(rewriter, source);
+    using namespace detail::simplify;
+    if (const auto [source, has_same_shape] = copied_by_visited(rewriter); source) {
+      has_same_shape ? rewriter.bypass(source) : bypass_if_same_shape(rewriter, source);
     } else if (rewriter.node().operation.is<QuantizeOp>() && rewriter.node().outputs.size() == 1) {
-      const auto widened = rewriter.producer<Dequantize>(rewriter.input());
-      if (widened && widened->inputs.size() == 1 && widened->inputs[0]) rewriter.bypass(widened->inputs[0]);
+      if (const TensorId stored = input_of<Dequantize>(rewriter, rewriter.input())) rewriter.bypass(stored);
     }
   }
 };
@@ -179,9 +179,10 @@ struct SubstituteToReshape {
                                        "substitute_strided_slice_to_reshape", "substitute_transpose_to_reshape"});
 
   void operator()(Rewriter& rewriter) const {
-    if (detail::is_among(TypeList<Reshape, Squeeze>{}, rewriter.node())) return;
-    const auto [source, has_same_shape] = detail::copied_by_visited(rewriter);
-    if (source && !has_same_shape) detail::reduce_to_reshape(rewriter, source);
+    using namespace detail::simplify;
+    if (is_among(TypeList<Reshape, Squeeze>{}, rewriter.node())) return;
+    const auto [source, has_same_shape] = copied_by_visited(rewriter);
+    if (source && !has_same_shape) reduce_to_reshape(rewriter, source);
   }
 };
 

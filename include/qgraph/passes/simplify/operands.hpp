@@ -14,7 +14,7 @@
 #include "qgraph/passes/rewriter.hpp"
 
 // What the simplifying passes ask of operands, and the small nodes and constants that they add.
-namespace qgraph::detail {
+namespace qgraph::detail::simplify {
 
 using IntegerList = std::vector<std::int64_t>;
 
@@ -25,6 +25,13 @@ bool is_among(TypeList<Ops...> /*operators*/, const Node& node) {
 
 inline TensorId operand_at(const Node& node, std::size_t position) {
   return position < node.inputs.size() ? node.inputs[position] : TensorId{};
+}
+
+// The input of the one-input `Op` that writes `id`; false if there is none.
+template <Operator Op>
+TensorId input_of(const Rewriter& rewriter, TensorId id) {
+  const Node* node = rewriter.writer(id);
+  return node != nullptr && node->operation.is<Op>() ? operand_at(*node, 0) : TensorId{};
 }
 
 // The shape, with -1 for each open dimension.
@@ -157,4 +164,4 @@ inline Shape with_rank(const Shape& shape, int rank) {
   return result;
 }
 
-}  // namespace qgraph::detail
+}  // namespace qgraph::detail::simplify

@@ -8,7 +8,7 @@
 #include "qgraph/passes/simplify/operands.hpp"
 
 // An order of axes is kept in a Shape. As in Transpose, it names the input's axis for each axis of the output.
-namespace qgraph::detail {
+namespace qgraph::detail::simplify {
 
 // The order of a Transpose that only moves values; nothing for any other node.
 inline std::optional<Shape> transposition(const Rewriter& rewriter, const Node* node) {
@@ -156,4 +156,4 @@ class ElementOrder {
   std::vector<Runs> axes_;
 };
 
-}  // namespace qgraph::detail
+}  // namespace qgraph::detail::simplify

@@ -14,19 +14,19 @@ struct SubstituteSplitVToSplit {
   static constexpr std::string_view name = "substitute_splitv_to_split";
 
   void operator()(const SplitV& split_v, Rewriter& rewriter) const {
+    using namespace detail::simplify;
     const Node& node = rewriter.node();
-    if (!detail::is_understood(rewriter, node)) return;
+    if (!is_understood(rewriter, node)) return;
     const Tensor& input = rewriter.tensor(rewriter.input());
-    const std::optional<detail::IntegerList> listed = detail::constant_integers(rewriter, rewriter.input(2));
+    const std::optional<IntegerList> listed = constant_integers(rewriter, rewriter.input(2));
     if (!listed || !rewriter.target_runs<Split>(input.type)) return;
     const int axis = input.shape.resolve(listed->at(0));
     for (const TensorId part : node.outputs) {
-      if (std::int64_t{rewriter.tensor(part).shape[axis]} * split_v.num_splits != detail::signature_of(input)[axis])
-        return;
+      if (std::int64_t{rewriter.tensor(part).shape[axis]} * split_v.num_splits != signature_of(input)[axis]) return;
     }
     Split split;
     split.num_splits = split_v.num_splits;
-    rewriter.replace(split, {detail::add_list(rewriter, "axis", {}, {axis}), rewriter.input()});
+    rewriter.replace(split, {add_list(rewriter, "axis", {}, {axis}), rewriter.input()});
   }
 };
 
@@ -35,7 +35,7 @@ struct SubstitutePadV2ToPad {
   static constexpr std::string_view name = "substitute_padv2_to_pad";
 
   void operator()(const PadV2& /*op*/, Rewriter& rewriter) const {
-    const std::vector<float> fill = detail::constant_floats(rewriter, rewriter.input(2));
+    const std::vector<float> fill = detail::simplify::constant_floats(rewriter, rewriter.input(2));
     if (fill.size() != 1 || !rewriter.input(0) || !rewriter.input(1)) return;
     if (fill[0] == 0 || (fill[0] < 0 && is_never_negative(rewriter) && border_never_wins(rewriter))) {
       rewriter.replace(Pad{}, {rewriter.input(0), rewriter.input(1)});
@@ -44,12 +44,13 @@ struct SubstitutePadV2ToPad {
 
  private:
   static bool is_never_negative(const Rewriter& rewriter) {
+    using namespace detail::simplify;
     const Node* before = rewriter.writer(rewriter.input());
     if (before == nullptr) return false;
-    if (detail::is_among(TypeList<Relu, Relu6>{}, *before)) return true;
-    const Activation activation = detail::fused_activation(*before);
+    if (is_among(TypeList<Relu, Relu6>{}, *before)) return true;
+    const Activation activation = fused_activation(*before);
     return (activation == Activation::relu || activation == Activation::relu6) &&
-           detail::is_among(Concat<WeightedOps, TypeList<Add, Mul>>{}, *before);
+           is_among(Concat<WeightedOps, TypeList<Add, Mul>>{}, *before);
   }
 
   // Whether the one reader is a MaxPool2D that finds an element of the input in each window.
@@ -57,7 +58,8 @@ struct SubstitutePadV2ToPad {
     if (rewriter.node().outputs.size() != 1 || !rewriter.has_one_use(rewriter.output())) return false;
     const Operation& reader =
         rewriter.graph().node(rewriter.graph().consumers(rewriter.output()).front().node).operation;
-    const std::optional<detail::IntegerList> widths = detail::constant_integers(rewriter, rewriter.input(1));
+    const std::optional<detail::simplify::IntegerList> widths =
+        detail::simplify::constant_integers(rewriter, rewriter.input(1));
     if (!reader.is<MaxPool2D>() || !widths || widths->size() != 8) return false;
     const auto pool = reader.as<MaxPool2D>();
     const Shape window{1, pool.filter_height, pool.filter_width, 1};
@@ -65,6 +67,27 @@ struct SubstitutePadV2ToPad {
       if (width >= window[at++ / 2]) return false;
     }
     return pool.padding == Padding::valid;
+  }
+};
+
+/// Pads, slices or rearranges quantized values as they are, where a graph dequantizes them only for that.
+struct MoveQuantized {
+  static constexpr std::string_view name = "move_quantized";
+
+  void operator()(const QuantizeOp& /*op*/, Rewriter& rewriter) const {
+    using namespace detail::simplify;
+    using Moves = Concat<ReshapingOps, SlicingOps, TypeList<Pad, MirrorPad, Transpose, SpaceToDepth, DepthToSpace>>;
+    const Node* move = rewriter.writer(rewriter.input());
+    if (move == nullptr || !is_among(Moves{}, *move) || !rewriter.has_one_use(rewriter.input())) return;
+    const TensorId stored = input_of<Dequantize>(rewriter, operand_at(*move, 0));
+    // A Quantize and a Dequantize in a row record a learned range.
+    if (!stored || rewriter.is_constant(stored) || input_of<QuantizeOp>(rewriter, stored)) return;
+    const Tensor& source = rewriter.tensor(stored);
+    if (rewriter.node().outputs.size() != 1 || !have_same_encoding(source, rewriter.tensor(rewriter.output()))) return;
+    if (!rewriter.info(*move)->support.on(rewriter.target().runtime).contains(source.type)) return;
+    std::vector<TensorId> inputs = move->inputs;
+    inputs[0] = stored;
+    rewriter.replace(move->operation, std::move(inputs));
   }
 };
 

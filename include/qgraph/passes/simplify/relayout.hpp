@@ -7,7 +7,7 @@
 #include "qgraph/passes/simplify/transposes.hpp"
 
 // How one node that works on transposed tensors does the same work on the tensors as they were before.
-namespace qgraph::detail {
+namespace qgraph::detail::simplify {
 
 // The inputs that have the layout of the node's results. The others are lists with an entry for each axis, or scalars.
 inline std::span<const TensorId> laid_out_inputs(const Node& node) {
@@ -173,4 +173,4 @@ inline std::vector<TensorId> relayout(Rewriter& rewriter, const Shape& order) {
   return ids;
 }
 
-}  // namespace qgraph::detail
+}  // namespace qgraph::detail::simplify

@@ -7,7 +7,7 @@
 #include "qgraph/passes/simplify/no_ops.hpp"
 
 namespace qgraph {
-namespace detail {
+namespace detail::simplify {
 
 // The operators that compute each element from the matching ones of their inputs, which broadcast.
 using PointwiseOps =
@@ -126,20 +126,35 @@ inline void hoist_over_sum(Rewriter& rewriter, const Node& sum) {
   }
 }
 
-}  // namespace detail
+}  // namespace detail::simplify
 
-/// Makes one Reshape of two, also where pointwise nodes lie between them.
+/// Makes one Reshape of two, also where pointwise nodes lie between them, and drops one that only flattens rows for a
+/// FullyConnected.
 struct MergeReshapes {
   static constexpr std::string_view name = "merge_reshapes";
   static constexpr auto aliases = std::to_array<std::string_view>({"remove_redundant_reshape"});
 
   void operator()(const Reshape& /*op*/, Rewriter& rewriter) const {
-    const TensorId input = detail::reshaped_by(rewriter, &rewriter.node());
-    if (const TensorId source = detail::reshaped_by(rewriter, rewriter.writer(input))) {
-      detail::reshape_from(rewriter, source);
+    using namespace detail::simplify;
+    const TensorId input = reshaped_by(rewriter, &rewriter.node());
+    if (const TensorId source = reshaped_by(rewriter, rewriter.writer(input))) {
+      reshape_from(rewriter, source);
     } else {
-      detail::merge_reshapes_around_pointwise(rewriter);
+      merge_reshapes_around_pointwise(rewriter);
     }
+  }
+
+  void operator()(const FullyConnected& layer, Rewriter& rewriter) const {
+    using namespace detail::simplify;
+    const TensorId source = reshaped_by(rewriter, rewriter.writer(rewriter.input()));
+    if (!source || layer.keep_num_dims || !rewriter.has_one_use(rewriter.input())) return;
+    if (!rewriter.has_known_shape(source) || !is_understood(rewriter, rewriter.node())) return;
+    // The layer cuts any input into rows, but delegates and calibration expect them along the last axis.
+    const Shape& sizes = signature_of(rewriter.tensor(source));
+    if (sizes.rank() < 2 || sizes.rank() > 4 || sizes[-1] != rewriter.tensor(rewriter.input(1)).shape[-1]) return;
+    std::vector<TensorId> inputs = rewriter.node().inputs;
+    inputs[0] = source;
+    rewriter.replace(rewriter.node().operation, std::move(inputs));
   }
 };
 
@@ -149,11 +164,12 @@ struct HoistToLayer {
   static constexpr auto aliases = std::to_array<std::string_view>({"forward_reshape_to_unaryop"});
 
   void operator()(Rewriter& rewriter) const {
-    if (!detail::is_among(TypeList<Relu, Relu6, ReluN1To1, Add, Sub, Mul, Div>{}, rewriter.node())) return;
-    const TensorId input = detail::sole_variable(rewriter, rewriter.node());
+    using namespace detail::simplify;
+    if (!is_among(TypeList<Relu, Relu6, ReluN1To1, Add, Sub, Mul, Div>{}, rewriter.node())) return;
+    const TensorId input = sole_variable(rewriter, rewriter.node());
     const Node* before = rewriter.writer(input);
     if (before == nullptr || !rewriter.has_one_use(input)) return;
-    if (!detail::hoist_over_move(rewriter, input, *before)) detail::hoist_over_sum(rewriter, *before);
+    if (!hoist_over_move(rewriter, input, *before)) hoist_over_sum(rewriter, *before);
   }
 };
 

@@ -10,7 +10,7 @@
 #include "qgraph/passes/simplify/relayout.hpp"
 
 namespace qgraph {
-namespace detail {
+namespace detail::simplify {
 
 // The connected nodes after a Transpose that work in any layout. They change their layout together or not at all:
 // moving a Transpose past one node at a time would have to add some before it could cancel any.
@@ -214,7 +214,7 @@ struct RejectedRegions {
   }
 };
 
-}  // namespace detail
+}  // namespace detail::simplify
 
 /// Does what MergeTransposes does, and changes the layout of the nodes between Transposes where some then cancel.
 struct SinkTransposes {
@@ -222,16 +222,17 @@ struct SinkTransposes {
   static constexpr auto aliases = std::to_array<std::string_view>({"convert_nchw_to_nhwc", "forward_transpose_op"});
 
   void operator()(const Transpose& /*op*/, Rewriter& rewriter) const {
-    if (detail::merge_transposes(rewriter)) return;
-    const std::optional<Shape> order = detail::transposition(rewriter, &rewriter.node());
-    if (!order || detail::is_identity(*order) || !detail::is_understood(rewriter, rewriter.node())) return;
-    auto& rejected = rewriter.memory<detail::RejectedRegions>();
+    using namespace detail::simplify;
+    if (merge_transposes(rewriter)) return;
+    const std::optional<Shape> order = transposition(rewriter, &rewriter.node());
+    if (!order || is_identity(*order) || !is_understood(rewriter, rewriter.node())) return;
+    auto& rejected = rewriter.memory<RejectedRegions>();
     for (const Use use : rewriter.graph().consumers(rewriter.output())) {
-      if (rejected.members.contains(detail::RejectedRegions::key(use.node, *order))) return;
+      if (rejected.members.contains(RejectedRegions::key(use.node, *order))) return;
     }
-    detail::LayoutRegion region{rewriter, rewriter.output(), *order};
+    LayoutRegion region{rewriter, rewriter.output(), *order};
     if (region.pays()) return region.change_layout();
-    for (const NodeId id : region.nodes()) rejected.members.try_emplace(detail::RejectedRegions::key(id, *order));
+    for (const NodeId id : region.nodes()) rejected.members.try_emplace(RejectedRegions::key(id, *order));
   }
 };
 

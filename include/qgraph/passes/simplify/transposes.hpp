@@ -7,7 +7,7 @@
 #include "qgraph/passes/simplify/reshapes.hpp"
 
 namespace qgraph {
-namespace detail {
+namespace detail::simplify {
 
 inline void replace_by_transpose(Rewriter& rewriter, TensorId source, const Shape& order) {
   rewriter.replace(Transpose{}, {source, add_list(rewriter, "order", order)});
@@ -134,16 +134,50 @@ inline bool reduce_before_transpose(Rewriter& rewriter) {
   return true;
 }
 
-}  // namespace detail
+// Has the visited BatchMatMul read its right matrices as they lie before a Transpose, with or without a Reshape after
+// it.
+inline bool multiply_before_transpose(Rewriter& rewriter) {
+  const Node& node = rewriter.node();
+  if (!node.operation.is<BatchMatMul>() || !is_understood(rewriter, node)) return false;
+  const TensorId right = rewriter.input(1);
+  const TensorId reshaped = reshaped_by(rewriter, rewriter.writer(right));
+  const TensorId moved = reshaped ? reshaped : right;
+  const std::optional<Shape> order = transposition(rewriter, rewriter.writer(moved));
+  if (!order || order->rank() < 2 || !rewriter.has_one_use(right) || !rewriter.has_one_use(moved)) return false;
+  const auto swapped = [](Shape sizes) {
+    const int last = sizes[-1];
+    sizes.set(-1, sizes[-2]);
+    sizes.set(-2, last);
+    return sizes;
+  };
+  const Tensor& matrices = rewriter.tensor(right);
+  if (!is_identity(swapped(*order)) || matrices.type != rewriter.tensor(rewriter.input(0)).type) return false;
+  TensorId source = rewriter.writer(moved)->inputs[0];
+  if (reshaped) {
+    const Shape& before = signature_of(rewriter.tensor(moved));
+    const Shape& after = signature_of(matrices);
+    const bool keeps_matrices = before[-1] == after[-1] && before[-2] == after[-2] && after[-1] > 0 && after[-2] > 0;
+    if (!keeps_matrices || !can_reshape(rewriter, matrices.type, after)) return false;
+    source = add_reshape(rewriter, source, swapped(after));
+  }
+  auto product = node.operation.as<BatchMatMul>();
+  product.adj_y = !product.adj_y;
+  rewriter.replace(product, {rewriter.input(0), source});
+  return true;
+}
 
-/// Makes one Transpose or none of two, also across a Reshape, and drops one that a reduction makes needless.
+}  // namespace detail::simplify
+
+/// Makes one Transpose or none of two, also across a Reshape, and drops one that the next node can do without.
 struct MergeTransposes {
   static constexpr std::string_view name = "merge_transposes";
   static constexpr auto aliases = std::to_array<std::string_view>(
       {"fuse_transpose_with_mean", "remove_redundant_transpose", "remove_unnecessary_transpose"});
 
   void operator()(Rewriter& rewriter) const {
-    if (!detail::merge_transposes(rewriter)) detail::reduce_before_transpose(rewriter);
+    using namespace detail::simplify;
+    if (merge_transposes(rewriter) || reduce_before_transpose(rewriter)) return;
+    multiply_before_transpose(rewriter);
   }
 };
 
