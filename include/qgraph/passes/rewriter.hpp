@@ -205,6 +205,7 @@ class Rewriter {
   ShapeInference shapes_;
   DeadNodeRemover dead_;
   std::optional<UniqueNames> names_;
+  mutable std::vector<std::optional<bool>> has_effects_;  // By node: each reader of a wide one asks.
   std::vector<std::pair<const void*, std::shared_ptr<void>>> memories_;
 
   NodeId visited_;

@@ -42,7 +42,11 @@ QGRAPH_API bool Rewriter::owns_bytes(TensorId id) const {
 
 QGRAPH_API const Node* Rewriter::writer(TensorId id) const {
   const NodeId found = id ? graph_.producer(id) : NodeId{};
-  return found && !has_effects(graph_.node(found)) ? &graph_.node(found) : nullptr;
+  if (!found) return nullptr;
+  has_effects_.resize(graph_.node_id_limit());
+  std::optional<bool>& known = has_effects_[found.index()];
+  if (!known) known = has_effects(graph_.node(found));
+  return *known ? nullptr : &graph_.node(found);
 }
 
 QGRAPH_API TensorId Rewriter::add_tensor(Tensor tensor, std::string_view purpose) {
