@@ -60,7 +60,8 @@ class PassDriver {
 
   bool visit(NodeId id) {
     is_queued_[id.index()] = false;
-    if (graph_.contains(id)) learn_shapes(id);
+    if (!graph_.contains(id) || rewriter_.standing(id) == Rewriter::Standing::malformed) return false;
+    learn_shapes(id);
     for (std::size_t pass = 0; pass < passes_.size() && graph_.contains(id); ++pass) {
       if (passes_[pass].visit != nullptr && apply(pass, id)) return true;
     }

@@ -194,6 +194,10 @@ class Rewriter {
   // Ends a visit. `affected_` then lists the nodes to look at again.
   QGRAPH_API void commit();
 
+  // Passes never see a malformed node: one with operands or options that its operator does not have.
+  enum class Standing : std::uint8_t { unasked, pure, has_effects, malformed };
+  [[nodiscard]] QGRAPH_API Standing standing(NodeId id) const;
+
   // The origins of a node that has gone.
   struct Legacy {
     OpCode code;
@@ -205,7 +209,7 @@ class Rewriter {
   ShapeInference shapes_;
   DeadNodeRemover dead_;
   std::optional<UniqueNames> names_;
-  mutable std::vector<std::optional<bool>> has_effects_;  // By node: each reader of a wide one asks.
+  mutable std::vector<Standing> standings_;  // By node, since each reader of a wide one asks.
   std::vector<std::pair<const void*, std::shared_ptr<void>>> memories_;
 
   NodeId visited_;

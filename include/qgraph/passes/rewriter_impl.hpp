@@ -42,11 +42,21 @@ QGRAPH_API bool Rewriter::owns_bytes(TensorId id) const {
 
 QGRAPH_API const Node* Rewriter::writer(TensorId id) const {
   const NodeId found = id ? graph_.producer(id) : NodeId{};
-  if (!found) return nullptr;
-  has_effects_.resize(graph_.node_id_limit());
-  std::optional<bool>& known = has_effects_[found.index()];
-  if (!known) known = has_effects(graph_.node(found));
-  return *known ? nullptr : &graph_.node(found);
+  return found && standing(found) == Standing::pure ? &graph_.node(found) : nullptr;
+}
+
+QGRAPH_API Rewriter::Standing Rewriter::standing(NodeId id) const {
+  standings_.resize(graph_.node_id_limit());
+  Standing& known = standings_[id.index()];
+  if (known != Standing::unasked) return known;
+  const Node& asked = graph_.node(id);
+  try {
+    if (const OperatorInfo* traits = info(asked)) traits->check(asked);
+    known = has_effects(asked) ? Standing::has_effects : Standing::pure;
+  } catch (const Error&) {
+    known = Standing::malformed;
+  }
+  return known;
 }
 
 QGRAPH_API TensorId Rewriter::add_tensor(Tensor tensor, std::string_view purpose) {

@@ -94,7 +94,7 @@ struct DynamicBatchToSingleBatch {
     Graph& graph = model.main();
     std::vector<TensorId> outputs = std::exchange(graph.outputs, {});
     ShapeInference shapes{graph, builtin_operators(), false};
-    for (const NodeId id : graph.nodes()) shapes.infer(id);
+    for (const NodeId id : graph.nodes()) with_context([&] { return graph.describe(id); }, [&] { shapes.infer(id); });
     graph.outputs = std::move(outputs);
     return false;
   }
