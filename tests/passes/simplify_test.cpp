@@ -146,6 +146,9 @@ TEST_CASE("operators give way to plainer ones") {
     {"a shrinking slice", "substitute_strided_slice_to_reshape", "Reshape", [](Net& n) -> Ids {
        return {strided(n, n.input({1, 3}, s8, affine(0.5F, 3)), {0}, {1}, {1}, 0, 1)}; }},
     {"an open axis moves", "", unchanged, [](Net& n) -> Ids { return {n.transpose(n.input({-1, 3}), {1, 0})}; }},
+    {"a buffer that LiteRT would reuse too early", "", unchanged, [](Net& n) -> Ids {
+       const TensorId x = n.add(Mul{}, {n.tanh(n.input({1, 4})), n.noise({4})});
+       return {n.add(Add{}, {n.fence(n.transpose(x, {1, 0})), x})}; }},
     {"two open axes", "", unchanged, [](Net& n) -> Ids { return {n.add(ExpandDims{}, {n.input({-1, -1}), n.number(0)})}; }},
     {"equal parts", "substitute_splitv_to_split", "Split", [](Net& n) -> Ids { return {split_v(n, {3, -1})}; }},
     {"unequal parts", "", unchanged, [](Net& n) -> Ids { return {split_v(n, {2, -1})}; }},

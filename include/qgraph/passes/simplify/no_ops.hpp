@@ -151,6 +151,17 @@ inline bool reduce_to_reshape(Rewriter& rewriter, TensorId source) {
   return true;
 }
 
+// Whether a Reshape in place of the visited node could make LiteRT overwrite `source` while it still has readers.
+// LiteRT 2.19 counts the readers of the first and the last tensor that share a buffer, and of none in between.
+inline bool could_be_overwritten(const Rewriter& rewriter, TensorId source) {
+  using InPlaceOps = Concat<ReshapingOps, TypeList<Add, Sub, Mul, Div, Softmax, DynamicUpdateSlice>>;
+  const Node* writer = rewriter.writer(source);
+  if (rewriter.target().runtime != Runtime::litert || rewriter.has_one_use(source)) return false;
+  const std::span<const Use> uses = rewriter.graph().consumers(rewriter.output());
+  const auto is_in_place = [&](Use use) { return is_among(InPlaceOps{}, rewriter.graph().node(use.node)); };
+  return writer != nullptr && is_among(InPlaceOps{}, *writer) && std::any_of(uses.begin(), uses.end(), is_in_place);
+}
+
 }  // namespace detail::simplify
 
 /// Removes nodes whose result is one of their inputs, and a Quantize that undoes a Dequantize.
@@ -182,7 +193,9 @@ struct SubstituteToReshape {
     using namespace detail::simplify;
     if (is_among(TypeList<Reshape, Squeeze>{}, rewriter.node())) return;
     const auto [source, has_same_shape] = copied_by_visited(rewriter);
-    if (source && !has_same_shape) reduce_to_reshape(rewriter, source);
+    if (!source || has_same_shape) return;
+    if (is_among(ReshapingOps{}, rewriter.node()) || !could_be_overwritten(rewriter, source))
+      reduce_to_reshape(rewriter, source);
   }
 };
 

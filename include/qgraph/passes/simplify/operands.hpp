@@ -149,10 +149,11 @@ inline Tensor encoded_like(const Tensor& model) {
 }
 
 // A copy of a constant in another shape, and with other bytes if they are given.
-inline TensorId add_variant(Rewriter& rewriter, TensorId constant, const Shape& shape, std::optional<Bytes> data = {}) {
+inline TensorId add_variant(Rewriter& rewriter, TensorId constant, const Shape& shape,
+                            const std::optional<Bytes>& data = {}) {
   Tensor tensor = encoded_like(rewriter.tensor(constant));
   tensor.shape = shape;
-  tensor.data = data ? std::move(data) : rewriter.tensor(constant).data;
+  tensor.data = data ? data : rewriter.tensor(constant).data;
   return rewriter.add_tensor(std::move(tensor), "operand");
 }
 

@@ -56,7 +56,8 @@ class LayoutRegion {
     }
     for (const TensorId id : results) {
       if (!graph_.contains(id) || !graph_.producer(id) || !rewriter_.move_to(graph_.producer(id))) continue;
-      if (rewriter_.node().operation.is<Transpose>()) SubstituteToReshape{}(rewriter_);
+      const TensorId source = copied_by_visited(rewriter_).source;
+      if (source && rewriter_.node().operation.is<Transpose>()) reduce_to_reshape(rewriter_, source);
     }
   }
 
