@@ -39,9 +39,11 @@ Json operator_json(const Summary::OperatorUse& use) {
   return {{"name", use.name}, {"custom", use.is_custom}, {"nodes", use.nodes}, {"multiply_adds", use.multiply_adds}};
 }
 
-Json layer_json(const LayerTime& layer) {
+Json layer_json(const BenchReport& report, const LayerTime& layer) {
+  const std::optional<double> share = report.share_of_peak(layer);
   return {{"node", layer.node},     {"operator", layer.operation},   {"name", layer.name},
-          {"kernel", layer.kernel}, {"min_ms", layer.seconds * 1e3}, {"multiply_adds", layer.multiply_adds}};
+          {"kernel", layer.kernel}, {"min_ms", layer.seconds * 1e3}, {"multiply_adds", layer.multiply_adds},
+          {"share_of_peak", share ? Json(*share) : Json()}};
 }
 
 Json node_json(NodeId node) { return node ? Json(node.index()) : Json(); }
@@ -134,12 +136,13 @@ void print_json(const InfoReport& report) {
 void print_json(const BenchReport& report) {
   Json document{{"min_ms", report.times.min_seconds * 1e3},
                 {"median_ms", report.times.median_seconds * 1e3},
+                {"read_ms", report.read_seconds * 1e3},
                 {"prepare_ms", report.prepare_seconds * 1e3},
                 {"arena_bytes", report.arena_bytes},
                 {"runs", report.times.runs},
                 {"kernels", report.kernels},
                 {"threads", report.threads}};
-  if (!report.layers.empty()) document["layers"] = list_of(report.layers, layer_json);
+  for (const LayerTime& layer : report.layers) document["layers"].push_back(layer_json(report, layer));
   print_document(document);
 }
 

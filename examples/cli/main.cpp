@@ -293,7 +293,7 @@ void add_bench(Parser& parser) {
   auto [app, arguments] = parser.add("bench", "Time whole runs, on seeded inputs or on --input", bench);
   add_execution(app, arguments);
   app.add_option("--seconds", arguments.seconds, "How long to measure")->check(check_seconds)->capture_default_str();
-  app.add_flag("--layers", arguments.layers, "Also time each node");
+  app.add_flag("--profile,--layers", arguments.layers, "Also time each node, and compare it with the processor's peak");
   app.add_flag("--json", arguments.json, "Print JSON");
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,6 +27,13 @@ struct BenchReport {
   std::size_t arena_bytes = 0;
   RunTimes times;
   std::vector<LayerTime> layers;
+  double read_seconds = 0;
+
+  // Of what as many cores as there are threads can do; nothing for a node without multiply-adds at run time.
+  [[nodiscard]] std::optional<double> share_of_peak(const LayerTime& layer) const {
+    if (layer.peak == 0 || layer.seconds == 0 || layer.kernel == "constant") return {};
+    return static_cast<double>(layer.multiply_adds) / layer.seconds / (layer.peak * threads);
+  }
 };
 
 void print_json(const InfoReport& report);

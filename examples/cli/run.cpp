@@ -39,25 +39,27 @@ void load_inputs(Interpreter& interpreter, const ExecutionArguments& arguments) 
   }
 }
 
-void print_layers(const std::vector<LayerTime>& layers) {
+void print_layers(const BenchReport& report) {
+  const std::vector<LayerTime>& layers = report.layers;
   double total = 0;
   for (const LayerTime& layer : layers) total += layer.seconds;
-  std::vector<Row> rows{{"node", "operator", "kernel", "ms", "share", "G multiply-adds/s", "output"}};
+  std::vector<Row> rows{{"node", "operator", "kernel", "ms", "share", "G multiply-adds/s", "of peak", "output"}};
   for (const LayerTime& layer : layers) {
-    const bool has_rate = layer.multiply_adds > 0 && layer.seconds > 0 && layer.kernel != "constant";
+    const std::optional<double> of_peak = report.share_of_peak(layer);
     rows.push_back({text(layer.node), layer.operation, layer.kernel, fixed(layer.seconds * 1e3, 4),
                     total > 0 ? fixed(100 * layer.seconds / total, 1) + "%" : "",
-                    has_rate ? fixed(static_cast<double>(layer.multiply_adds) / layer.seconds / 1e9, 1) : "",
-                    layer.name});
+                    of_peak ? fixed(static_cast<double>(layer.multiply_adds) / layer.seconds / 1e9, 1) : "",
+                    of_peak ? fixed(100 * *of_peak, 0) + "%" : "", layer.name});
   }
-  print_table(rows, "rllrrrl");
+  print_table(rows, "rllrrrrl");
   print("");
 }
 
 void print_text(const BenchReport& report) {
-  if (!report.layers.empty()) print_layers(report.layers);
+  if (!report.layers.empty()) print_layers(report);
   print_table({{"min", fixed(report.times.min_seconds * 1e3, 4) + " ms"},
                {"median", fixed(report.times.median_seconds * 1e3, 4) + " ms"},
+               {"read", fixed(report.read_seconds * 1e3, 4) + " ms"},
                {"prepare", fixed(report.prepare_seconds * 1e3, 4) + " ms"},
                {"arena", grouped(report.arena_bytes) + " bytes"},
                {"runs", grouped(report.times.runs)},
@@ -89,12 +91,14 @@ int run(const RunArguments& arguments) {
 }
 
 int bench(const BenchArguments& arguments) {
+  const auto opened = std::chrono::steady_clock::now();
   Model model = read_model(arguments.model);
   const auto start = std::chrono::steady_clock::now();
   Interpreter interpreter = prepare(std::move(model), arguments);
   const std::chrono::duration<double> preparing = std::chrono::steady_clock::now() - start;
 
   BenchReport report{to_string(interpreter.kernels()), arguments.threads, preparing.count()};
+  report.read_seconds = std::chrono::duration<double>{start - opened}.count();
   if (!arguments.inputs.empty()) load_inputs(interpreter, arguments);
   about_file(arguments.model, [&] {
     if (arguments.inputs.empty()) fill_inputs(interpreter);

@@ -112,11 +112,13 @@ TEST_CASE_FIXTURE(Project, "a name stays harmless text") {
 }
 
 TEST_CASE_FIXTURE(Project, "bench reports whole runs and layers") {
-  const json bench = json::parse(succeed("bench net.tflite --seconds 0.01 --layers --json"));
+  const json bench = json::parse(succeed("bench net.tflite --seconds 0.01 --profile --json"));
   CHECK(bench.at("min_ms").get<double>() <= bench.at("median_ms").get<double>());
   CHECK(bench.at("prepare_ms").is_number());
   CHECK(bench.at("arena_bytes").get<int>() > 0);
   CHECK(bench.at("layers").at(0).at("multiply_adds").get<int>() == 4);
+  CHECK(bench.at("layers").at(0).at("share_of_peak").get<double>() > 0);
+  CHECK(bench.at("read_ms").get<double>() > 0);
   CHECK_HOLDS(succeed("bench net.tflite --seconds 0 --layers --input x.npy --kernels reference --signature other"),
               "FullyConnected  reference");
 }

@@ -26,6 +26,7 @@ struct LayerTime {
   std::string kernel;
   std::int64_t multiply_adds = 0;
   double seconds = 0;
+  double peak = 0;  ///< The most such multiply-adds that one core was seen to do in a second; 0 if the node has none.
 };
 
 /// Gives every input seeded values that the model runs on: floats from 0 to 1, quantized values over their whole range,

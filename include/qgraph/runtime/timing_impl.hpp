@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstdint>
 #include <limits>
@@ -8,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "qgraph/kernels/simd/peak.hpp"
 #include "qgraph/runtime/basic_interpreter.hpp"
 #include "qgraph/runtime/timing.hpp"
 
@@ -48,6 +50,27 @@ inline double seconds_since(std::chrono::steady_clock::time_point start) {
   return std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
 }
 
+// In multiply-adds a second: the best of many short bursts, a few milliseconds in all.
+inline double measure_peak(Kernels kernels, std::size_t input_bytes) {
+  constexpr std::int64_t steps = 64;
+  alignas(64) std::array<std::byte, steps * simd::peak_step_bytes> memory{};
+  const auto burst = QGRAPH_SIMD_SELECT(kernels, run_at_peak);
+  double peak = 0;
+  for (int round = 0; round < 100; ++round) {
+    const auto start = std::chrono::steady_clock::now();
+    const auto done = static_cast<double>(burst(input_bytes, memory.data(), steps, 200));
+    peak = std::max(peak, done / std::max(seconds_since(start), 1e-9));
+  }
+  return peak;
+}
+
+// The width of the inputs that a node multiplies. Floats that meet 8-bit weights are quantized first.
+inline std::size_t multiplied_bytes(const Graph& graph, const Node& node) {
+  if (graph.tensor(node.outputs.at(0)).type == ElementType::int16) return 2;
+  const auto is_narrow = [&](TensorId id) { return id && bits_of(graph.tensor(id).type) <= 8; };
+  return std::ranges::any_of(node.inputs, is_narrow) ? 1 : 4;
+}
+
 }  // namespace detail
 
 QGRAPH_API void fill_inputs(BasicInterpreter& interpreter, std::uint32_t seed) {
@@ -86,11 +109,16 @@ QGRAPH_API RunTimes time_runs(BasicInterpreter& interpreter, double seconds) {
 QGRAPH_API std::vector<LayerTime> time_layers(BasicInterpreter& interpreter, double seconds) {
   const Graph& graph = interpreter.graph();
   std::vector<LayerTime> layers;
+  std::array<double, 5> peaks{};  // By multiplied_bytes().
   for (const NodeProfile& profile : interpreter.profile()) {
     const Node& node = graph.node(profile.node);
     layers.push_back({profile.node.index(), node.operation.name,
                       node.outputs.empty() ? "" : graph.tensor(node.outputs[0]).name, profile.kernel,
                       profile.multiply_adds, std::numeric_limits<double>::infinity()});
+    if (profile.multiply_adds == 0) continue;
+    const std::size_t bytes = detail::multiplied_bytes(graph, node);
+    if (peaks.at(bytes) == 0) peaks.at(bytes) = detail::measure_peak(interpreter.kernels(), bytes);
+    layers.back().peak = peaks.at(bytes);
   }
   const auto begun = std::chrono::steady_clock::now();
   do {
