@@ -36,6 +36,9 @@ class SigmoidTable {
     return static_cast<std::int16_t>((value >= 0 ? magnitude + 128 : 127 - magnitude) >> 8);
   }
 
+  /// The logistic function of 0, 1/24 and so on, with 16 fraction bits.
+  [[nodiscard]] const std::array<std::uint16_t, 256>& knots() const { return knots_; }
+
  private:
   [[nodiscard]] std::int32_t interpolate(std::int32_t value, int fraction_bits, std::int32_t beyond) const {
     const std::int64_t magnitude = std::abs(std::int64_t{value});
@@ -62,6 +65,17 @@ struct SigmoidArgument {
 
   constexpr std::int32_t operator()(std::int32_t stored) const {
     return saturate<std::int32_t>((std::int64_t{stored} * multiplier + ((std::int64_t{1} << shift) >> 1)) >> shift);
+  }
+};
+
+/// Logistic or tanh of an int16 value.
+struct WordSigmoid {
+  SigmoidTable table;
+  SigmoidArgument argument;
+  bool is_tanh = false;
+
+  std::int16_t operator()(std::int16_t stored) const {
+    return is_tanh ? table.tanh(argument(stored)) : table.logistic(argument(stored));
   }
 };
 

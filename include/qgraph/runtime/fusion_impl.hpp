@@ -49,7 +49,36 @@ QGRAPH_API bool GraphRunner::may_fuse() const {
 }
 
 QGRAPH_API std::size_t GraphRunner::uses_of(TensorId id) const {
-  return graph_.consumers(id).size() + (graph_outputs_[id.index()] ? 1 : 0);
+  const auto added = added_uses_.find(&slots_[id.index()]);
+  return static_cast<std::size_t>(std::ssize(graph_.consumers(id)) + (graph_outputs_[id.index()] ? 1 : 0) +
+                                  (added != added_uses_.end() ? added->second : 0));
+}
+
+// One reader less. An elementwise node that loses its last one no longer runs.
+QGRAPH_API void GraphRunner::release(const Value* value) {
+  for (std::vector<const Value*> pending{value}; !pending.empty();) {
+    const Value* released = pending.back();
+    pending.pop_back();
+    --added_uses_[released];
+    const auto found = functions_.find(released);
+    if (found == functions_.end()) continue;
+    PreparedNode& writer = *found->second.first;
+    const TensorId id = graph_.node(writer.id).outputs[0];
+    if (uses_of(id) > 0) continue;
+    slot(id).storage = Slot::Storage::fused;
+    writer.step = {};
+    writer.rows = nullptr;
+    writer.kernel = "fused";
+    for (const Value*& input : writer.inputs) pending.push_back(std::exchange(input, nullptr));
+  }
+}
+
+QGRAPH_API bool GraphRunner::read_only(PreparedNode& node, const Value& source) {
+  if (!may_fuse() || node.timing != Timing::planned) return false;
+  ++added_uses_[&source];
+  for (const Value*& input : node.inputs) release(std::exchange(input, nullptr));
+  node.inputs[0] = &source;
+  return true;
 }
 
 QGRAPH_API std::optional<Border> GraphRunner::absorb_border(PreparedNode& node, int position) {

@@ -35,6 +35,12 @@ struct Border {
   int left = 0;
 };
 
+/// Says that each element of a tensor follows from the element of `source` at the same position.
+struct ElementFunction {
+  const Value* source = nullptr;
+  std::vector<std::byte> table;  ///< The results for the 256 values of an 8-bit source. Empty for Logistic of floats.
+};
+
 /// One graph, ready to run. Control-flow kernels call their subgraphs through it.
 class GraphRunner {
  public:
@@ -110,6 +116,8 @@ class GraphRunner {
   [[nodiscard]] QGRAPH_API bool may_fuse() const;
   [[nodiscard]] QGRAPH_API std::size_t uses_of(TensorId id) const;
   QGRAPH_API std::optional<Border> absorb_border(PreparedNode& node, int position);
+  QGRAPH_API void release(const Value* value);
+  QGRAPH_API bool read_only(PreparedNode& node, const Value& source);
   QGRAPH_API void fuse_chains();
   QGRAPH_API void make_chain(std::span<const detail::ChainLink> links, std::size_t first, std::size_t last);
   QGRAPH_API void profile_node(PreparedNode& node, std::vector<NodeProfile>& profile);
@@ -124,6 +132,8 @@ class GraphRunner {
   std::vector<PreparedNode> nodes_;
   std::vector<bool> graph_outputs_;  // By TensorId.
   std::unordered_map<const Value*, std::pair<PreparedNode*, Border>> borders_;
+  std::unordered_map<const Value*, std::pair<PreparedNode*, ElementFunction>> functions_;
+  std::unordered_map<const Value*, std::ptrdiff_t> added_uses_;  // What read_only() has changed.
   std::vector<std::int64_t> shape_key_;
   std::vector<std::string> unsupported_;
   Buffer arena_;

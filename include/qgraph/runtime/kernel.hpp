@@ -110,6 +110,25 @@ class Preparation : public Operands {
     return runner_.absorb_border(node_, position);
   }
 
+  /// Says how the node's output follows from another tensor, so that its readers may go back to that.
+  void offer_function(ElementFunction function) const {
+    const auto& source = static_cast<const Slot&>(*function.source);
+    if (source.is_constant() || source.tensor->is_variable) return;
+    if (node_.timing == GraphRunner::Timing::planned && runner_.may_fuse())
+      runner_.functions_.emplace(node_.outputs[0], std::pair{&node_, std::move(function)});
+  }
+
+  /// What offer_function() has said of an input, or null.
+  [[nodiscard]] const ElementFunction* function_of(int position) const {
+    const auto found = runner_.functions_.find(&input(position));
+    const bool usable = found != runner_.functions_.end() && node_.timing == GraphRunner::Timing::planned;
+    return usable ? &found->second.second : nullptr;
+  }
+
+  /// Makes `source` the node's only input, and drops the nodes that have offered functions and are now unread. It can
+  /// only fail where function_of() is null.
+  [[nodiscard]] bool read_only(const Value& source) const { return runner_.read_only(node_, source); }
+
   /// Says which kernel was chosen, for profiles. The default is "reference".
   void name_kernel(std::string name) const { node_.kernel = std::move(name); }
 

@@ -53,6 +53,8 @@ QGRAPH_API void GraphRunner::prepare_nodes() {
   const bool repeated = std::exchange(prepared_in_round_, round) == round;
   nodes_.clear();
   borders_.clear();
+  functions_.clear();
+  added_uses_.clear();
   unsupported_.clear();
   const std::vector<NodeId> order = graph_.nodes();
   for (const NodeId id : order) {

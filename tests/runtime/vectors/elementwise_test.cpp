@@ -181,3 +181,46 @@ TEST_CASE("quantized functions of one value are the same on every path") {
     if (type != ElementType::uint8) check_node(Abs{}, input, output);
   }
 }
+
+TEST_CASE("int16 curves give every value the same result on every path") {
+  std::vector<std::int16_t> all(1 << 16);
+  for (int at = 0; std::int16_t & value : all) value = static_cast<std::int16_t>(at++);
+  for (const float scale : {1e-9F, 0x1p-12F, 3.3e-4F, 0.7F}) {
+    const std::vector<Input> input{{Array::of({1 << 16}, all), affine(scale)}};
+    check_node(Logistic{}, input, {{.quantization = affine(0x1p-15F)}});
+    check_node(Tanh{}, input, {{.quantization = affine(0x1p-15F)}});
+    check_node(Exp{}, input, {{.quantization = affine(0.01F)}});
+  }
+}
+
+TEST_CASE("a product with a logistic function of the same tensor is one node, unless more read that function") {
+  Random random{0};
+  for (int round = 0; round < 8; ++round) {
+    const ElementType type = round % 2 == 0 ? ElementType::int8 : ElementType::float32;
+    const bool is_shared = round >= 4;
+    const Input input = random_input(random, type, {round % 4 < 2 ? 5 : 900, 7});
+    GraphBuilder builder;
+    const TensorId x = builder.add(Relu6{}, {builder.input("x", type, input.values.shape, input.quantization)},
+                                   {.quantization = input.quantization});
+    const TensorId gate =
+        builder.add(Logistic{}, {x}, {.quantization = round % 2 == 0 ? affine(0x1p-8F, -128) : Quantization{}});
+    const TensorId product = builder.add(Mul{}, {gate, x}, {.quantization = input.quantization});
+    const Model model = builder.finish_model(is_shared ? std::vector{gate, product} : std::vector{product});
+    check_paths_agree(model, std::vector{input.values});
+    CHECK((Interpreter{model}.profile().at(1).kernel == "fused") == !is_shared);
+  }
+}
+
+TEST_CASE("float functions between Dequantize and Quantize become one table") {
+  Random random{0};
+  const Input input = random_input(random, ElementType::uint8, {3000});
+  GraphBuilder builder;
+  const TensorId x = builder.add(Dequantize{}, {builder.input("x", ElementType::uint8, {3000}, affine(0.05F, 120))});
+  const TensorId gate =
+      builder.add(Relu6{}, {builder.add(Add{}, {builder.constant("3", Array::of<float>({}, {3})), x})});
+  const TensorId output = builder.add(QuantizeOp{}, {builder.add(Mul{}, {x, gate})},
+                                      {.type = ElementType::int8, .quantization = affine(0.16F, -110)});
+  const Model model = builder.finish_model({output});
+  check_paths_agree(model, std::vector{input.values});
+  CHECK(std::ranges::count(Interpreter{model}.profile(), "fused", &NodeProfile::kernel) == 4);
+}

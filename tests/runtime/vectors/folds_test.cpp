@@ -95,9 +95,20 @@ TEST_CASE("normalizations are the same on every path, also with masked entries")
     check_node(InstanceNorm{}, {{random.array<float>({2, rows, 5, depth})}, gamma, constant(random.array<float>({1}))});
     check_node(Softmax{.beta = 1}, {random_input(random, ElementType::uint8, {rows, depth})},
                {{.quantization = affine(0x1p-8F)}});
+    const Array words = random.array<std::int16_t>({rows, depth});
+    check_node(Softmax{.beta = 1}, {{words, affine(random.pick({1e-5F, 3e-4F, 0.1F}))}},
+               {{.quantization = affine(0x1p-15F)}});
     const Input bytes = random_input(random, ElementType::int8, {rows, depth});
     check_node(Softmax{.beta = 0.1F}, {bytes}, {{.quantization = affine(0x1p-8F, -128)}});
     check_node(Softmax{.beta = 1}, {bytes}, {{.type = ElementType::int16, .quantization = affine(0x1p-16F, -32768)}});
+  }
+}
+
+TEST_CASE("an 8-bit Softmax divides by many sums as the reference does") {
+  Random random{0};
+  for (const float scale : {0.003F, 0.05F, 4.F}) {
+    const Input input{random.array<std::int8_t>({4000, 3}), affine(scale)};
+    check_node(Softmax{.beta = 1}, {input}, {{.type = ElementType::int16, .quantization = affine(0x1p-16F, -32768)}});
   }
 }
 
@@ -116,11 +127,13 @@ TEST_CASE("bilinear resizing is the same on every path") {
   }
 }
 
-TEST_CASE("two inputs are joined the same on every path") {
+TEST_CASE("inputs are joined the same on every path") {
   Random random{0};
   for (int round = 0; round < 30; ++round) {
-    const std::vector inputs{Input{random.array<std::uint8_t>({700, random_width(random)})},
-                             Input{random.array<std::uint8_t>({700, random.between(1, 140)})}};
+    std::vector inputs{Input{random.array<std::uint8_t>({700, random_width(random)})},
+                       Input{random.array<std::uint8_t>({700, random.between(15, 140)})}};
+    for (int more = round % 7; more > 0; --more)
+      inputs.push_back({random.array<std::uint8_t>({700, random_width(random)})});
     check_node(Concatenation{.axis = 1}, inputs);
   }
 }

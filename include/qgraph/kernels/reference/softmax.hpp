@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <limits>
 #include <span>
+#include <utility>
 
 #include "qgraph/core/affine.hpp"
 #include "qgraph/core/view.hpp"
@@ -135,15 +136,20 @@ struct Int16Softmax {
             InterpolatedTable::of([](Real x) { return 1 / (1 + x); }, 1 / steps, -32768, 2 / steps)};
   }
 
+  /// `1 / sum` as a factor with 15 fraction bits, and the width of the sum.
+  [[nodiscard]] std::pair<std::int64_t, int> inverse_of(std::int64_t sum) const {
+    const int bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(sum)));
+    const std::int64_t normalized = ((sum << (62 - bits)) + (std::int64_t{1} << 44)) >> 45;  // 2^16 to 2^17
+    return {reciprocal(saturate<std::int16_t>(normalized - 98304)), bits};
+  }
+
   void operator()(std::span<const std::int16_t> row, std::int16_t* output) const {
     const std::int16_t top = largest(row);
     std::int64_t sum = 0;
     for (std::size_t at = 0; at < row.size(); ++at) {
       sum += output[at] = exponential(saturate<std::int16_t>(std::int64_t{to_table.apply(row[at] - top)} + 32767));
     }
-    const int bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(sum)));
-    const std::int64_t normalized = ((sum << (62 - bits)) + (std::int64_t{1} << 44)) >> 45;  // 2^16 to 2^17
-    const std::int64_t factor = reciprocal(saturate<std::int16_t>(normalized - 98304));
+    const auto [factor, bits] = inverse_of(sum);
     for (std::size_t at = 0; at < row.size(); ++at) {
       output[at] = Clamp<std::int16_t>{.low = 0}((output[at] * factor + (std::int64_t{1} << (bits - 2))) >> (bits - 1));
     }

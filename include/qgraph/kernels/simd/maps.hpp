@@ -40,6 +40,7 @@ enum class Formula : std::uint8_t {
   log,
   elu,
   logistic,
+  swish,
   tanh,
   gelu,
   approximate_gelu,
@@ -50,7 +51,7 @@ enum class Formula : std::uint8_t {
 
 /// The constants of a Formula.
 struct FormulaConstants {
-  Clamp<float> clamp{};  ///< Of the four basic operations, and Formula::clamp.
+  Clamp<float> clamp{};  ///< Of the four basic operations, Formula::clamp and Formula::swish.
   float slope = 0;       ///< Of Formula::leaky_relu.
 };
 
@@ -81,6 +82,8 @@ struct MapRoutines {
   MapRoutine word_slopes;                  ///< TwoSlopes from int16 to int16.
   std::array<MapRoutine, 2> from_sums;     ///< From int32 to 8 bits and to 16, by `positive` alone.
   MapRoutine byte_table;                   ///< Its constants are the 256 results.
+  MapRoutine interpolate;                  ///< Its constants are an InterpolatedTable.
+  MapRoutine word_sigmoid;                 ///< Its constants are a WordSigmoid whose multiplier is below 2^15.
 };
 
 /// Where uint8, int8, int16 and float stand in a table of routines.

@@ -6,6 +6,8 @@
 #include <limits>
 #include <utility>
 
+#include "qgraph/kernels/lookup_table.hpp"
+#include "qgraph/kernels/sigmoid_table.hpp"
 #include "qgraph/kernels/simd/curves.hpp"
 #include "qgraph/kernels/simd/maps.hpp"
 #include "qgraph/kernels/simd/rescale.hpp"

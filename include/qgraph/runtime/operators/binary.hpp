@@ -130,12 +130,10 @@ QuantizedSquaredDifference<T> arithmetic(const SquaredDifference& /*op*/, const 
   return {inputs, {Multiplier::of(inputs.unit * inputs.unit / output.scale), output.zero_point}};
 }
 
-// A table where one input is a single constant, else vectors, else the plain loop.
 template <class T, class Function>
 Step quantized_step(const Preparation& node, const Function& function) {
   const Mapping mapping = plain_mapping<false, T, T>(node, function);
-  Step fast = sizeof(T) == 1 ? table_step(node, mapping) : Step{};
-  if (!fast) fast = fast_binary_step<T>(node, function);
+  Step fast = fast_binary_step<T>(node, function);
   return fast ? std::move(fast) : map_step(node, mapping);
 }
 

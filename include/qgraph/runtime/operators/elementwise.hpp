@@ -55,12 +55,12 @@ Step unary_step(const Preparation& node, const Function& function) {
   return map_step(node, plain_mapping<false, In>(node, function));
 }
 
-// As unary_step(), but through a table where that pays.
+// As unary_step(), but also with a table for int16 where that pays.
 template <class In, class Function>
 Step tabulated_step(const Preparation& node, const Function& function) {
   const Mapping mapping = plain_mapping<false, In>(node, function);
-  if constexpr (sizeof(In) <= 2 && sizeof(In) == sizeof(std::invoke_result_t<Function, In>)) {
-    if (Step fast = table_step(node, mapping)) return fast;
+  if constexpr (sizeof(In) == 2 && sizeof(std::invoke_result_t<Function, In>) == 2) {
+    if (Step fast = word_table_step(node, mapping)) return fast;
   }
   return map_step(node, mapping);
 }

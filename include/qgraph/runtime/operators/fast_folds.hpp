@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "qgraph/kernels/reference/reduction.hpp"
+#include "qgraph/kernels/reference/softmax.hpp"
 #include "qgraph/kernels/simd/reduction.hpp"
 #include "qgraph/runtime/operators/map_step.hpp"
 
@@ -28,6 +29,8 @@ QGRAPH_API Step fast_instance_norm_step(const Preparation& node, const simd::Nor
 
 // reference::ByteSoftmax.
 QGRAPH_API Step fast_byte_softmax_step(const Preparation& node, const std::array<std::int32_t, 256>& exponentials);
+
+QGRAPH_API Step fast_word_softmax_step(const Preparation& node, const reference::Int16Softmax& softmax);
 
 // A plain function of whole rows along the last axis, on several threads. Each job is one row. Never empty.
 QGRAPH_API Step row_step(const Preparation& node, const Mapping& mapping);

@@ -5,10 +5,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <utility>
 #include <vector>
 
-#include "qgraph/kernels/fixed_point_math.hpp"
 #include "qgraph/kernels/parts.hpp"
+#include "qgraph/kernels/simd/byte_softmax.hpp"
 #include "qgraph/runtime/operators/by_rows.hpp"
 #include "qgraph/runtime/operators/fast_folds.hpp"
 
@@ -144,39 +145,94 @@ QGRAPH_API Step fast_instance_norm_step(const Preparation& node, const simd::Nor
   });
 }
 
+// Integer Softmax takes short rows a few at a time through each stage, so that no stage waits for the one before.
+inline constexpr std::int64_t most_softmax_rows = simd::ShareJob::most_rows;
+inline std::int64_t softmax_rows(std::int64_t depth) {
+  return std::clamp<std::int64_t>(2048 / depth, 1, most_softmax_rows);
+}
+
 // Only the look-ups of the exponentials take one value at a time.
 struct FastByteSoftmax {
-  std::array<std::int32_t, 256> exponentials;
+  std::array<std::uint64_t, 512> entries;  // By `256 + value - top`: the exponential, and above it its part of the sum.
   simd::FlippedFold largest;
-  MapRoutine rescale;
+  void (*divide)(const simd::ShareJob&);
   std::int64_t depth;
   int output_bits;
   std::int32_t lowest;
 
   void operator()(const RowJob& job) const {
-    const auto* row = reinterpret_cast<const std::uint8_t*>(job.inputs[0]);
-    auto* shares = reinterpret_cast<std::int32_t*>(job.scratch);
-    for (std::int64_t index = 0; index < job.rows.count(); ++index, row += depth) {
-      std::byte top{};
-      largest.fold.rows({reinterpret_cast<const std::byte*>(row), 1, depth, depth, &top, largest.flip});
-      std::int64_t sum = 0;
-#pragma GCC unroll 4
-      for (std::int64_t at = 0; at < depth; ++at) {
-        const std::int32_t share = exponentials[static_cast<std::uint8_t>(std::to_integer<int>(top) - row[at])];
-        shares[at] = share;
-        sum += (static_cast<std::uint32_t>(share) + 2048) >> 12U;
+    std::array<std::byte, most_softmax_rows> tops{};
+    simd::ShareJob part{0, depth, reinterpret_cast<const std::int32_t*>(job.scratch), {}, output_bits, lowest};
+    for (std::int64_t first = 0; first < job.rows.count(); first += part.rows) {
+      part.rows = std::min(softmax_rows(depth), job.rows.count() - first);
+      part.output = job.output + first * depth * (output_bits / 8);
+      const std::byte* input = job.inputs[0] + first * depth;
+      auto* shares = reinterpret_cast<std::uint32_t*>(job.scratch);
+      largest.fold.rows({input, part.rows, depth, depth, tops.data(), largest.flip});
+      for (std::int64_t row = 0; row < part.rows; ++row)
+        part.sums.begin()[row] = look_up(input + row * depth, tops.begin()[row], shares + row * depth);
+      divide(part);
+    }
+  }
+
+  // The distances wrap at 256, so the table holds them twice and serves both signed and unsigned bytes.
+  std::int64_t look_up(const std::byte* row, std::byte top, std::uint32_t* shares) const {
+    const std::uint64_t* table = entries.data() + 256 - std::to_integer<int>(top);
+    std::uint64_t sum = 0;
+#pragma GCC unroll 8
+    for (const std::byte* end = row + depth; row != end; ++row) {
+      const std::uint64_t entry = table[std::to_integer<std::size_t>(*row)];
+      *shares++ = static_cast<std::uint32_t>(entry);
+      sum += entry >> 32U;
+    }
+    return static_cast<std::int64_t>(sum);
+  }
+};
+
+// Each step of reference::Int16Softmax is one of the routines that other operators have.
+struct FastWordSoftmax {
+  reference::Int16Softmax plain;
+  const simd::MapRoutines* maps;
+  const simd::FoldRoutines* folds;
+  std::int64_t depth;
+
+  void operator()(const RowJob& job) const {
+    constexpr std::size_t words = simd::type_index(ElementType::int16);
+    std::array<std::int16_t, most_softmax_rows> tops{};
+    std::array<std::int32_t, most_softmax_rows> sums{};
+    for (std::int64_t first = 0; first < job.rows.count(); first += softmax_rows(depth)) {
+      const std::int64_t rows = std::min(softmax_rows(depth), job.rows.count() - first);
+      const std::byte* input = job.inputs[0] + first * depth * 2;
+      folds->largest[words].rows({input, rows, depth, depth, reinterpret_cast<std::byte*>(tops.data())});
+      simd::SlopeConstants step{
+          .positive = plain.to_table, .negative = plain.to_table, .zero = 32767, .low = -32768, .high = 32767};
+      for (std::int64_t row = 0; row < rows; ++row) {
+        step.inputs[0].zero_point = tops.begin()[row];
+        maps->word_slopes({&step, {input + row * depth * 2}, depth, job.scratch + row * depth * 2});
       }
-      const Multiplier reciprocal = fixed::reciprocal(sum);
-      const int shift = 12 - reciprocal.exponent - output_bits;
-      const simd::SlopeConstants constants{
-          .positive = shift < 32 ? Multiplier{reciprocal.mantissa, -shift} : Multiplier{},
-          .zero = lowest,
-          .low = lowest,
-          .high = lowest + (1 << output_bits) - 1};
-      rescale({&constants, {job.scratch}, depth, job.output + index * depth * (output_bits / 8)});
+      maps->interpolate({&plain.exponential, {job.scratch}, rows * depth, job.scratch});
+      folds->sum[words].rows({job.scratch, rows, depth, depth, reinterpret_cast<std::byte*>(sums.data())});
+      step = {.high = 32767};
+      for (std::int64_t row = 0; row < rows; ++row) {
+        const auto [factor, bits] = plain.inverse_of(sums.begin()[row]);
+        step.positive = step.negative = {static_cast<std::int32_t>(factor << (31 - bits)), 1};  // It rounds once.
+        maps->word_slopes({&step, {job.scratch + row * depth * 2}, depth, job.output + (first + row) * depth * 2});
+      }
     }
   }
 };
+
+QGRAPH_API Step fast_word_softmax_step(const Preparation& node, const reference::Int16Softmax& softmax) {
+  if (!has_folds(node) || node.input(0).shape[-1] >= 1 << 16) return {};  // The sums must fit 32 bits.
+  return try_fast_path(node, "vectors", [&] {
+    const Shape& shape = node.input(0).shape;
+    RowKernel kernel = row_by_row(node, shape.elements() / shape[-1], 30);
+    kernel.scratch_bytes = bytes_of(ElementType::int16, softmax_rows(shape[-1]) * shape[-1]) + buffer_slack;
+    kernel.run =
+        FastWordSoftmax{softmax, &simd::map_routines(node.kernels()), &simd::fold_routines(node.kernels()), shape[-1]};
+    return by_rows(node, std::move(kernel));
+  });
+}
 
 QGRAPH_API Step fast_byte_softmax_step(const Preparation& node, const std::array<std::int32_t, 256>& exponentials) {
   if (!has_folds(node)) return {};
@@ -185,10 +241,15 @@ QGRAPH_API Step fast_byte_softmax_step(const Preparation& node, const std::array
     const ElementType type = node.output().type;
     const int bits = bits_of(type);
     RowKernel kernel = row_by_row(node, input.shape.elements() / input.shape[-1], 50);
-    kernel.scratch_bytes = bytes_of(ElementType::int32, input.shape[-1]) + buffer_slack;
-    kernel.run = FastByteSoftmax{exponentials,
+    kernel.scratch_bytes = bytes_of(ElementType::int32, softmax_rows(input.shape[-1]) * input.shape[-1]) + buffer_slack;
+    std::array<std::uint64_t, 512> entries{};
+    for (std::size_t at = 0; at < entries.size(); ++at) {
+      const std::int32_t share = exponentials[(512 - at) % 256];
+      entries[at] = static_cast<std::uint64_t>(std::int64_t{rounding_shift_right(share, 12)} << 32 | share);
+    }
+    kernel.run = FastByteSoftmax{entries,
                                  simd::FlippedFold::of(node.kernels(), input.type, simd::Sought::largest),
-                                 simd::map_routines(node.kernels()).from_sums.at(bits == 8 ? 0 : 1),
+                                 QGRAPH_SIMD_SELECT(node.kernels(), divide_shares),
                                  input.shape[-1],
                                  bits,
                                  type == ElementType::uint8 ? 0 : -(1 << bits) / 2};

@@ -33,17 +33,20 @@ struct Mapping {
 // The bytes of one element.
 inline std::int64_t width_of(const Value& value) { return static_cast<std::int64_t>(bytes_of(value.type)); }
 
+// A node whose inputs all follow from one 8-bit tensor, or are single constants, becomes a table for that tensor if its
+// own results have 8 bits. So do whole chains, such as Dequantize, a float function and Quantize. The functions below
+// see to that first.
+
 // For a routine of plain code, which may throw. If given, `first_shape` stands in for that of the first input.
 QGRAPH_API Step map_step(const Preparation& node, const Mapping& mapping, const Shape* first_shape = nullptr);
 
-// The three below are empty where try_fast_path() would be.
+// The rest are empty where try_fast_path() would be.
 
 // For a routine that works on vectors. `effort` is its time over that of a plain copy.
 QGRAPH_API Step vector_map_step(const Preparation& node, const Mapping& mapping, int effort = 1);
 
-// For a plain function whose one input that varies has the size of its results, 8 or 16 bits, through a table of all of
-// them. A second input must be a single constant. Also empty if that is not so, or the table would not pay.
-QGRAPH_API Step table_step(const Preparation& node, const Mapping& mapping);
+// For a plain function from int16 to int16, through a table. Also empty if that would not pay.
+QGRAPH_API Step word_table_step(const Preparation& node, const Mapping& mapping);
 
 // For a float function.
 QGRAPH_API Step formula_step(const Preparation& node, simd::Formula formula,

@@ -15,16 +15,24 @@
 
 namespace qgraph::detail {
 
+// A copy with a vector to spare. One that is `optional` throws std::bad_alloc if there is no room.
+inline Buffer keep(const Preparation& node, std::span<const std::byte> bytes, bool optional) {
+  Buffer copy = optional ? node.session().allocate_for_fast_path(bytes.size()) : node.allocate<char>(std::ssize(bytes));
+  std::memcpy(copy.data(), bytes.data(), bytes.size());
+  return copy;
+}
+
 // One elementwise node: its routine, and where its inputs are.
 class MapStep {
  public:
   // It takes the node's inputs from `first_input` on. Only a routine on `vectors` reads past their ends.
-  MapStep(const Preparation& node, const Mapping& mapping, bool vectors, int first_input,
+  // `constants` is a copy of those of `mapping`.
+  MapStep(const Preparation& node, const Mapping& mapping, Buffer constants, bool vectors, int first_input,
           const Shape* first_shape = nullptr)
       : routine_{mapping.routine},
         output_{&node.output_slot()},
         count_{output_->shape.elements()},
-        constants_{keep(node, mapping.constants, vectors)},
+        constants_{std::move(constants)},
         walk_{sides_of(node, mapping.inputs, first_input, first_shape),
               {output_->shape, width_of(*output_)},
               simd::spread_routine(node.kernels())} {
@@ -81,13 +89,6 @@ class MapStep {
     return sides;
   }
 
-  static Buffer keep(const Preparation& node, std::span<const std::byte> bytes, bool optional) {
-    Buffer copy =
-        optional ? node.session().allocate_for_fast_path(bytes.size()) : node.allocate<char>(std::ssize(bytes));
-    std::memcpy(copy.data(), bytes.data(), bytes.size());
-    return copy;
-  }
-
   [[nodiscard]] MapJob job_for(std::int64_t count, std::byte* output) const {
     MapJob job{constants_.data(), {}, count, output};
     for (std::size_t at = 0; at < max_map_inputs && inputs_[at] != nullptr; ++at) {
@@ -107,18 +108,71 @@ class MapStep {
   std::array<std::int64_t, 2> row_lengths_{};  // 0 for an input that is not read by rows.
 };
 
+// With a `source`, the routine takes that instead of the node's inputs.
 inline Step fast_map_step(const Preparation& node, const char* name, const Mapping& mapping, int effort,
-                          int first_input = 0) {
+                          const Value* source = nullptr) {
   constexpr std::int64_t least_for_rows = 2048;  // For fewer, bands and threads only cost time.
   const std::int64_t count = node.output().shape.elements();
-  if (count == 0) return {};
   return try_fast_path(node, name, [&]() -> Step {
-    MapStep step{node, mapping, true, first_input};
+    Buffer constants = keep(node, mapping.constants, true);
+    const bool is_rewired =
+        source != nullptr && !static_cast<const Slot&>(*source).is_constant() && node.read_only(*source);
+    const int first_input = source != nullptr && !is_rewired && &node.input(0) != source ? 1 : 0;
+    MapStep step{node, mapping, std::move(constants), true, first_input};
     if (count < least_for_rows || count > std::numeric_limits<int>::max()) return step;
     RowKernel kernel = step.plan_rows(first_input, effort);
     kernel.run = [shared = std::make_shared<const MapStep>(std::move(step))](const RowJob& job) { (*shared)(job); };
     return by_rows(node, std::move(kernel));
   });
+}
+
+// `count` results of the routine; none if there is a value that it does not take.
+inline std::vector<std::byte> tabulate(const Preparation& node, const Mapping& mapping,
+                                       std::array<std::vector<std::byte>, max_map_inputs> inputs, std::int64_t count) {
+  std::vector<std::byte> results(bytes_of(node.output().type, count));
+  for (std::vector<std::byte>& input : inputs) input.resize(input.size() + buffer_slack);
+  try {
+    mapping.routine({mapping.constants.data(), {inputs[0].data(), inputs[1].data()}, count, results.data()});
+  } catch (const Error&) {
+    results.clear();
+  }
+  return results;
+}
+
+// The node as a function of one 8-bit tensor. It has no table if it is none.
+inline ElementFunction compose(const Preparation& node, const Mapping& mapping) {
+  if (node.kernels() == Kernels::reference || mapping.inputs > 2) return {};
+  std::array<std::vector<std::byte>, max_map_inputs> values;
+  const Value* source = nullptr;
+  for (int at = 0; at < mapping.inputs; ++at) {
+    const Value& input = node.input(at);
+    std::vector<std::byte>& own = values.begin()[at];
+    if (node.is_constant(at) && input.shape.elements() == 1) {
+      for (int entry = 0; entry < 256; ++entry) own.insert(own.end(), input.data, input.data + input.bytes);
+      continue;
+    }
+    const ElementFunction* function = node.function_of(at);
+    const bool follows = function != nullptr && !function->table.empty();
+    if (!follows && width_of(input) != 1) return {};
+    const Value* root = follows ? function->source : &input;
+    if (source != nullptr && source != root) return {};
+    source = root;
+    if (follows) own = function->table;
+    while (own.size() < 256) own.push_back(static_cast<std::byte>(own.size()));
+  }
+  if (source == nullptr) return {};
+  return {source, tabulate(node, mapping, std::move(values), 256)};
+}
+
+// Offers the node's table to its readers, and uses it if its results are bytes.
+inline Step byte_table_step(const Preparation& node, const Mapping& mapping) {
+  ElementFunction function = compose(node, mapping);
+  if (function.table.empty()) return {};
+  Mapping table{simd::map_routines(node.kernels()).byte_table, 0};
+  table.constants = function.table;
+  Step step = width_of(node.output()) == 1 ? fast_map_step(node, "table", table, 2, function.source) : Step{};
+  node.offer_function(std::move(function));
+  return step;
 }
 
 inline void map_by_word_table(const MapJob& shared) {
@@ -129,58 +183,55 @@ inline void map_by_word_table(const MapJob& shared) {
   for (std::int64_t at = 0; at < job.count; ++at) output[at] = table[job.in<std::uint16_t>(0)[at]];
 }
 
-// The results for all values of one input, by their bits. Empty if there is one that the function does not take.
-inline std::vector<std::byte> tabulate(const Preparation& node, const Mapping& mapping, int varying) {
-  const std::size_t width = bytes_of(node.output().type);
-  const std::size_t entries = std::size_t{1} << (8 * width);
-  std::vector<std::byte> values(entries * width);
-  std::vector<std::byte> others(values.size());
-  std::vector<std::byte> results(values.size());
-  for (std::size_t at = 0; at < values.size(); ++at) {
-    values[at] = static_cast<std::byte>(at / width >> (at % width * 8));
-    if (mapping.inputs == 2) others[at] = node.input(1 - varying).data[at % width];
+// The `x` of a product `x · Logistic(x)`, or null.
+inline const Value* swished_input(const Preparation& node) {
+  for (int at = 0; at < 2; ++at) {
+    const ElementFunction* function = node.function_of(at);
+    if (function != nullptr && function->table.empty() && function->source == &node.input(1 - at))
+      return function->source;
   }
-  if (varying == 1) values.swap(others);
-  try {
-    mapping.routine(
-        {mapping.constants.data(), {values.data(), others.data()}, static_cast<std::int64_t>(entries), results.data()});
-  } catch (const Error&) {
-    results.clear();
-  }
-  return results;
+  return nullptr;
 }
 
 QGRAPH_API Step map_step(const Preparation& node, const Mapping& mapping, const Shape* first_shape) {
   if (node.output().shape.elements() == 0) return {};
-  return MapStep{node, mapping, false, 0, first_shape};
+  if (Step table = byte_table_step(node, mapping)) return table;
+  return MapStep{node, mapping, keep(node, mapping.constants, false), false, 0, first_shape};
 }
 
 QGRAPH_API Step vector_map_step(const Preparation& node, const Mapping& mapping, int effort) {
+  if (node.output().shape.elements() == 0) return {};
+  if (Step table = byte_table_step(node, mapping)) return table;
   return fast_map_step(node, "vectors", mapping, effort);
 }
 
-QGRAPH_API Step table_step(const Preparation& node, const Mapping& mapping) {
-  constexpr std::int64_t least_words = 1 << 15;  // Filling the table takes as long as two runs without it.
-  const auto is_fixed = [&](int position) {
-    return node.is_constant(position) && node.input(position).shape.elements() == 1;
-  };
-  const int varying = mapping.inputs == 2 && is_fixed(0) ? 1 : 0;
-  const bool of_bytes = bytes_of(node.output().type) == 1;
-  if (node.kernels() == Kernels::reference || (mapping.inputs == 2 && !is_fixed(1 - varying))) return {};
-  if (!of_bytes && node.output().shape.elements() < least_words) return {};
-  const std::vector<std::byte> results = tabulate(node, mapping, varying);
+QGRAPH_API Step word_table_step(const Preparation& node, const Mapping& mapping) {
+  constexpr std::size_t entries = 1 << 16;
+  // Filling the table then takes no longer than two runs without it.
+  if (node.kernels() == Kernels::reference || std::cmp_less(node.output().shape.elements(), entries / 2)) return {};
+  std::vector<std::byte> values(2 * entries);
+  for (std::size_t at = 0; at < values.size(); ++at) values[at] = static_cast<std::byte>(at / 2 >> (at % 2 * 8));
+  const std::vector<std::byte> results = tabulate(node, mapping, {std::move(values)}, entries);
   if (results.empty()) return {};
-  Mapping table{of_bytes ? simd::map_routines(node.kernels()).byte_table : &map_by_word_table, 0};
+  Mapping table{&map_by_word_table, 0};
   table.constants = results;
-  return fast_map_step(node, "table", table, of_bytes ? 2 : 4, varying);
+  return fast_map_step(node, "table", table, 8);
 }
 
 QGRAPH_API Step formula_step(const Preparation& node, simd::Formula formula, const simd::FormulaConstants& constants) {
-  const MapRoutine routine = simd::map_routines(node.kernels()).formulas.at(static_cast<std::size_t>(formula));
+  using simd::Formula;
+  const auto routine = [&](Formula which) {
+    return simd::map_routines(node.kernels()).formulas.at(static_cast<std::size_t>(which));
+  };
   node.output().expect(types::f32);
-  const int inputs = formula <= simd::Formula::prelu ? 2 : 1;
+  const int inputs = formula <= Formula::prelu ? 2 : 1;
   if (inputs == 2) node.input(1).expect(types::f32);
-  return vector_map_step(node, {routine, constants, inputs}, formula >= simd::Formula::exp ? 3 : 1);
+  if (node.output().shape.elements() == 0) return {};
+  if (const Value* x = formula == Formula::multiply ? swished_input(node) : nullptr)
+    return fast_map_step(node, "swish", {routine(Formula::swish), constants}, 2, x);
+  Step step = vector_map_step(node, {routine(formula), constants, inputs}, formula >= Formula::exp ? 3 : 1);
+  if (step && formula == Formula::logistic) node.offer_function({&node.input(0)});
+  return step;
 }
 
 }  // namespace qgraph::detail

@@ -89,9 +89,12 @@ struct Kernel<Softmax> {
       return detail::row_step<In, Out>(node, reference::ByteSoftmax<In, Out>{exponentials});
     } else {
       using reference::Int16Softmax;
-      return detail::row_step<In>(node, node.target().runtime == Runtime::micro
-                                            ? Int16Softmax::of<float>(double{scale} * op.beta)
-                                            : Int16Softmax::of<double>(scale * op.beta));
+      const Int16Softmax softmax = node.target().runtime == Runtime::micro
+                                       ? Int16Softmax::of<float>(double{scale} * op.beta)
+                                       : Int16Softmax::of<double>(scale * op.beta);
+      node.output().expect(types::s16);
+      if (Step fast = detail::fast_word_softmax_step(node, softmax)) return fast;
+      return detail::row_step<In>(node, softmax);
     }
   }
 };

@@ -95,25 +95,38 @@ Step two_slopes(const Preparation& node, const TwoSlopes<T>& function) {
   return tabulated_step<T>(node, function);
 }
 
+template <class Function>
+InterpolatedTable interpolation(const Preparation& node, Scales scales, Function function) {
+  const auto [input, output] = scales;
+  require(output.zero_point == 0, node.output(), " must have a zero point of 0");
+  return InterpolatedTable::of(function, input.scale, input.zero_point, output.scale);
+}
+
+// For an int16 function that is the constants of its own vector routine.
+template <class Function>
+Step word_step(const Preparation& node, MapRoutine simd::MapRoutines::*routine, const Function& function) {
+  const Mapping plain = plain_mapping<false, std::int16_t>(node, function);
+  Step fast = vector_map_step(node, {simd::map_routines(node.kernels()).*routine, function}, 8);
+  return fast ? std::move(fast) : map_step(node, plain);
+}
+
 // As LiteRT samples a function: at every 8-bit value, or at every 128th int16 value.
 template <class T, class Function>
 Step sampled(const Preparation& node, Scales scales, Function function) {
   if constexpr (sizeof(T) == 1) {
     return through_float<T>(node, scales, function);
   } else {
-    const auto [input, output] = scales;
-    require(output.zero_point == 0, node.output(), " must have a zero point of 0");
-    return tabulated_step<T>(node, InterpolatedTable::of(function, input.scale, input.zero_point, output.scale));
+    return word_step(node, &simd::MapRoutines::interpolate, interpolation(node, scales, function));
   }
 }
 
-template <class T>
-Step refusing_negatives(const Preparation& node, Scales scales, Step step) {
-  return [step = std::move(step), zero = scales.input.zero_point, input = node.in<T>(0)] {
-    require(std::none_of(input.data(), input.data() + input.size(), [&](T stored) { return stored < zero; }),
-            "it takes the root of a negative number");
-    step();
-  };
+// The Step of a root. A table serves only if no stored value is negative, since those throw.
+template <class T, class Function>
+Step root_step(const Preparation& node, Scales scales, const Function& root) {
+  return tabulated_step<T>(node, [root, zero = scales.input.zero_point](T stored) {
+    require(stored >= zero, "it takes the root of a negative number");
+    return root(stored);
+  });
 }
 
 // The Step of each operator on quantized values. This one is for those that have no integer arithmetic.
@@ -163,27 +176,25 @@ Step quantized(const Log& /*op*/, const Preparation& node, Scales scales) {
 
 template <class T>
 Step quantized(const Sqrt& op, const Preparation& node, Scales scales) {
-  return refusing_negatives<T>(node, scales, through_float<T>(node, scales, formula(op)));
-}
-
-template <class T>
-Step inverse_root(const Preparation& node, Scales scales) {
-  const auto [input, output] = scales;
-  const float highest = output.dequantize(std::numeric_limits<T>::max());
-  const auto real = [highest](float x) { return x > 0 ? 1 / std::sqrt(x) : highest; };
-  const TargetRules& target = node.target();
-  if (target.runtime == Runtime::one && !std::same_as<T, std::int8_t>) return through_float<T>(node, scales, real);
-  if (sizeof(T) == 2 && !target.fixed_point_rsqrt) return sampled<T>(node, scales, real);
-  const double divisor = target.elementwise_math == ScaleMath::all_double
-                             ? std::sqrt(double{input.scale}) * output.scale
-                             : std::sqrt(input.scale) * output.scale;
-  const Multiplier multiplier = Multiplier::of(std::ldexp(1 / divisor, -QuantizedRsqrt<T>::fraction_bits));
-  return tabulated_step<T>(node, QuantizedRsqrt<T>{input.zero_point, {multiplier, output.zero_point}});
+  return root_step<T>(node, scales, ThroughFloat<T, decltype(formula(op))>{formula(op), scales.input, scales.output});
 }
 
 template <class T>
 Step quantized(const Rsqrt& /*op*/, const Preparation& node, Scales scales) {
-  return refusing_negatives<T>(node, scales, inverse_root<T>(node, scales));
+  const auto [input, output] = scales;
+  const float highest = output.dequantize(std::numeric_limits<T>::max());
+  const auto real = [highest](float x) { return x > 0 ? 1 / std::sqrt(x) : highest; };
+  const TargetRules& target = node.target();
+  if (target.runtime == Runtime::one && !std::same_as<T, std::int8_t>)
+    return root_step<T>(node, scales, ThroughFloat<T, decltype(real)>{real, input, output});
+  if constexpr (sizeof(T) == 2) {
+    if (!target.fixed_point_rsqrt) return root_step<T>(node, scales, interpolation(node, scales, real));
+  }
+  const double divisor = target.elementwise_math == ScaleMath::all_double
+                             ? std::sqrt(double{input.scale}) * output.scale
+                             : std::sqrt(input.scale) * output.scale;
+  const Multiplier multiplier = Multiplier::of(std::ldexp(1 / divisor, -QuantizedRsqrt<T>::fraction_bits));
+  return root_step<T>(node, scales, QuantizedRsqrt<T>{input.zero_point, {multiplier, output.zero_point}});
 }
 
 template <class T, class Op>
@@ -202,9 +213,9 @@ requires TypeList<Logistic, Tanh>::contains<Op> Step quantized(const Op& op, con
     const int exponent = binary_exponent(scales.input).value_or(0);
     const bool exact = exponent == -12 || (is_tanh && exponent == -11);
     const auto argument = SigmoidArgument::of(exact ? std::ldexp(1.0F, exponent) : scales.input.scale);
-    return tabulated_step<T>(node, [argument, table = SigmoidTable{}](T x) {
-      return is_tanh ? table.tanh(argument(x)) : table.logistic(argument(x));
-    });
+    const WordSigmoid sigmoid{{}, argument, is_tanh};
+    if (argument.multiplier >= 1 << 15) return unary_step<T>(node, sigmoid);
+    return word_step(node, &simd::MapRoutines::word_sigmoid, sigmoid);
   }
 }
 

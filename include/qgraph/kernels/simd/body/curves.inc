@@ -15,14 +15,15 @@ struct Exponential {
   Floats rest;
 
   QGRAPH_INLINE static Exponential of(Floats x) {
-    x = at_most(at_least(x, splat(lowest)), splat(89.0F));
-    const Floats magic = splat(0x1.8p23F);  // Adding it leaves a whole number in the low bits.
-    const Uints power = as<Uints>(dot(FloatDot{}, magic, x, splat(std::numbers::log2e_v<float>))) - as<Uints>(magic);
-    const Floats whole = __builtin_convertvector(as<Ints>(power), Floats);
+    // GCC only takes one instruction for a bound whose value it cannot see.
+    x = at_most(at_least(x, unfused(splat(lowest))), unfused(splat(89.0F)));
+    const Floats magic = splat(0x1.8p23F + 126);  // Adding it leaves the exponent of the half scale in the low bits.
+    const Floats power = dot(FloatDot{}, magic, x, splat(std::numbers::log2e_v<float>));
+    const Floats whole = to_floats(as<Ints>(as<Uints>(power) - as<Uints>(magic)));
     // ln 2 in two parts, the first short enough for its product to be exact.
     const Floats r = dot(FloatDot{}, dot(FloatDot{}, x, whole, splat(-0.693359375F)), whole, splat(2.12194440e-4F));
     const Floats series = polynomial(r, {0.00139336509F, 0.00836317986F, 0.0416664667F, 0.166665763F, 0.5F});
-    return {as<Floats>((power + 126) << 23U), dot(FloatDot{}, r, r * r, series)};
+    return {as<Floats>(as<Uints>(power) << 23U), dot(FloatDot{}, r, r * r, series)};
   }
 };
 
@@ -33,12 +34,15 @@ QGRAPH_INLINE Floats exp(Floats x) {
 }
 
 QGRAPH_INLINE Floats exp_minus_one(Floats x) {
-  const Exponential e = Exponential::of(at_least(x, splat(-20.0F)));
+  const Exponential e = Exponential::of(at_least(x, unfused(splat(-20.0F))));
   const Floats scale = e.half_scale + e.half_scale;
   return dot(FloatDot{}, scale - 1, scale, e.rest);
 }
 
-QGRAPH_INLINE Floats logistic(Floats x) { return 1 / (1 + exp(-x)); }
+QGRAPH_INLINE Floats logistic(Floats x) {
+  const Exponential e = Exponential::of(-x);
+  return 1 / dot(FloatDot{}, splat(1.0F), dot(FloatDot{}, e.half_scale, e.half_scale, e.rest), splat(2.0F));
+}
 
 QGRAPH_INLINE Floats tanh(Floats x) {
   const Floats e = exp_minus_one(-2 * size_of(x));

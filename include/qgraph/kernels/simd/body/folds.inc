@@ -74,11 +74,38 @@ QGRAPH_INLINE void store_pooled(const PoolJob& job, V totals, std::int64_t taps,
   }
 }
 
+// The taps of one window, from its first channel on.
+template <class T>
+struct Taps {
+  const T* corner;
+  std::int64_t height;
+  std::int64_t width;
+  std::int64_t row_length;
+};
+
+// Several vectors of channels at once do not wait for each other.
+template <int Vectors, bool Largest, class T>
+QGRAPH_INLINE void pool_channels(const PoolJob& job, Taps<T> taps, std::int64_t first, const T* end, T* output) {
+  using Way = Folding<T, Largest>;
+  const Way way{job.flip};
+  typename Way::V totals[Vectors];
+  QGRAPH_UNROLL for (auto& total : totals) total = Way::start();
+  for (std::int64_t row = 0; row < taps.height; ++row) {
+    const T* tap = taps.corner + row * taps.row_length + first;
+    for (std::int64_t column = 0; column < taps.width; ++column, tap += job.channels) {
+      QGRAPH_UNROLL for (int v = 0; v < Vectors; ++v) totals[v] =
+          combine<Largest>(totals[v], way.read(tap + v * Way::width));
+    }
+  }
+  QGRAPH_UNROLL for (int v = 0; v < Vectors; ++v) {
+    store_pooled<T, Largest>(job, totals[v], taps.height * taps.width, end, output + first + v * Way::width);
+  }
+}
+
 template <class T, bool Largest>
 void pool(const PoolJob& shared) {
   const PoolJob job = shared;
-  using Way = Folding<T, Largest>;
-  const Way way{job.flip};
+  constexpr int step = Folding<T, Largest>::width;
   const WindowAxis& down = job.window.y;
   const WindowAxis& across = job.window.x;
   const std::int64_t row_length = across.input * job.channels;
@@ -93,15 +120,10 @@ void pool(const PoolJob& shared) {
     for (int x = 0; x < across.output; ++x, output += job.channels) {
       const int left = std::max(across.source(x, 0), 0);
       const std::int64_t width = std::min(across.source(x, across.taps), across.input) - left;
-      for (std::int64_t at = 0; at < job.channels; at += Way::width) {
-        auto totals = Way::start();
-        const T* tap = rows + left * job.channels + at;
-        for (std::int64_t row = 0; row < height; ++row, tap += row_length) {
-          for (std::int64_t column = 0; column < width; ++column)
-            totals = combine<Largest>(totals, way.read(tap + column * job.channels));
-        }
-        store_pooled<T, Largest>(job, totals, height * width, end, output + at);
-      }
+      const Taps<T> taps{rows + left * job.channels, height, width, row_length};
+      std::int64_t at = 0;
+      for (; at + 3 * step < job.channels; at += 4 * step) pool_channels<4, Largest>(job, taps, at, end, output);
+      for (; at < job.channels; at += step) pool_channels<1, Largest>(job, taps, at, end, output);
     }
   }
 }
@@ -126,15 +148,26 @@ template <class T>
 void find_in_rows(const FoldJob& shared) {
   const FoldJob job = shared;
   const auto columns = static_cast<std::int32_t>(job.columns);
-  const auto* row = reinterpret_cast<const T*>(job.input);
-  for (std::int64_t index = 0; index < job.rows; ++index, row += job.stride) {
-    Leader leader{splat(load_flipped(row, job.flip)[0]), Ints{}};
-    for (std::int32_t at = 0; at < columns; at += lanes) {
-      const Ints positions = lane_numbers() + at;
-      leader.offer(positions < columns ? load_flipped(row + at, job.flip) : leader.values, positions);
+  for (std::int64_t first = 0; first < job.rows; first += lanes) {
+    const auto rows = static_cast<int>(std::min<std::int64_t>(job.rows - first, lanes));
+    Leader leaders[lanes];
+    Floats values[lanes];
+    Ints positions[lanes];
+    for (int index = 0; index < lanes; ++index) {
+      const T* row = reinterpret_cast<const T*>(job.input) + (first + std::min(index, rows - 1)) * job.stride;
+      Leader leader{splat(job.flip != 0 ? -static_cast<float>(*row) : static_cast<float>(*row)), Ints{}};
+      for (std::int32_t at = 0; at < columns && index < rows; at += lanes) {
+        const Ints next = lane_numbers() + at;
+        leader.offer(next < columns ? load_flipped(row + at, job.flip) : leader.values, next);
+      }
+      leaders[index] = leader;
+      values[index] = leader.values;
     }
-    const Ints behind = leader.values < fold_lanes<true>(leader.values);
-    store(job.totals + index * lane_bytes, -fold_lanes<true>(behind != 0 ? splat(-columns) : -leader.positions));
+    float tops[lanes];
+    store(tops, fold_each<true>(values));
+    for (int index = 0; index < lanes; ++index)
+      positions[index] = leaders[index].values < tops[index] ? splat(-columns) : -leaders[index].positions;
+    store_first(job.totals + first * lane_bytes, -fold_each<true>(positions), rows * lane_bytes);
   }
 }
 

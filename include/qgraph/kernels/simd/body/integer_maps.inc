@@ -74,6 +74,63 @@ struct SquaredDifferenceMap {
   }
 };
 
+template <int... Lane>
+QGRAPH_INLINE Ints load_pairs(const std::int16_t* table, const std::uint32_t* at,
+                              std::integer_sequence<int, Lane...> /*lanes*/) {
+  return Ints{load<std::int32_t>(table + at[Lane])...};
+}
+
+// Entries `at` and `at + 1` of a table of 16-bit values, in the two halves of each lane.
+QGRAPH_INLINE Ints look_up_pairs(const void* table, Ints at) {
+  std::uint32_t indices[lanes];
+  store(indices, at);
+  asm("" : "+m"(indices));  // Loading them is quicker than taking them out of the vector.
+  return load_pairs(static_cast<const std::int16_t*>(table), indices, std::make_integer_sequence<int, lanes>{});
+}
+
+QGRAPH_INLINE Ints low_word(Ints values) { return as<Ints>(as<Uints>(values) << 16) >> 16; }
+
+struct InterpolationMap {
+  const InterpolatedTable* table;
+  Narrower<std::int16_t> narrower;
+
+  QGRAPH_INLINE static InterpolationMap of(const void* constants) {
+    return {static_cast<const InterpolatedTable*>(constants), {0, -32768, 32767}};
+  }
+
+  QGRAPH_INLINE Ints operator()(const MapJob& job, std::int64_t at) const {
+    const Ints values = load_widened(job.in<std::int16_t>(0) + at);
+    const Ints pairs = look_up_pairs(table->knots.data(), (values >> 7) + 256);
+    const Ints rise = low_word((pairs >> 16) - low_word(pairs));
+    return low_word(low_word(pairs) + ((rise * (values & 127) + 64) >> 7));
+  }
+};
+
+struct SigmoidMap {
+  const std::uint16_t* knots;
+  SigmoidArgument argument;
+  bool is_tanh;
+  Narrower<std::int16_t> narrower;
+
+  QGRAPH_INLINE static SigmoidMap of(const void* constants) {
+    const WordSigmoid& given = *static_cast<const WordSigmoid*>(constants);
+    return {given.table.knots().data(), given.argument, given.is_tanh, {0, -32768, 32767}};
+  }
+
+  QGRAPH_INLINE Ints operator()(const MapJob& job, std::int64_t at) const {
+    const auto half = static_cast<std::int32_t>((1U << static_cast<unsigned>(argument.shift)) / 2);
+    const Ints values = (load_widened(job.in<std::int16_t>(0) + at) * argument.multiplier + half) >> argument.shift;
+    const Ints size = values < 0 ? -values : values;
+    const int bits = is_tanh ? 8 : 9;
+    const Ints pairs = look_up_pairs(knots, at_most(size >> bits, splat(254)));
+    const Ints knot = pairs & 0xffff;
+    const Ints inside = (knot << bits) + (size & ((1 << bits) - 1)) * (((pairs >> 16) & 0xffff) - knot);
+    const Ints upper = size >> bits < 255 ? inside : splat(is_tanh ? 65535 << 8 : 32767 << 10);
+    if (is_tanh) return low_word((values >= 0 ? upper - (1 << 23) + 128 : 127 + (1 << 23) - upper) >> 8);
+    return low_word((values >= 0 ? upper + 512 : (1 << 25) - upper + 511) >> 10);
+  }
+};
+
 template <class Map, class Out>
 void map_to_integers(const MapJob& shared) {
   const MapJob job = shared;  // Copies, which no store can alias.
@@ -111,7 +168,9 @@ constexpr MapRoutines make_maps(std::integer_sequence<int, Which...> /*formulas*
           &map_to_integers<SlopesMap<Word, Word, false>, Word>,
           {&map_to_integers<SlopesMap<std::int32_t, std::uint8_t, false>, std::uint8_t>,
            &map_to_integers<SlopesMap<std::int32_t, Word, false>, Word>},
-          &map_by_table};
+          &map_by_table,
+          &map_to_integers<InterpolationMap, Word>,
+          &map_to_integers<SigmoidMap, Word>};
 }
 
 // A template, so that a source that only includes this does not instantiate the routines.

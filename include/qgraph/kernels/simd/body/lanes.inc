@@ -49,6 +49,19 @@ QGRAPH_INLINE LaneOf<V> fold_lanes(V vector) {
   }
 }
 
+// fold_lanes() of as many vectors as there are lanes, each in its own lane. It overwrites them.
+template <bool Largest, class V>
+QGRAPH_INLINE V fold_each(V (&vectors)[lanes]) {
+  constexpr std::make_integer_sequence<int, lanes> all{};
+  // A tree, whose inner nodes take the places of the leaves that have been read.
+  QGRAPH_UNROLL for (int at = 0; at < lanes - 1; ++at) {
+    const V a = vectors[2 * at % lanes];
+    const V b = vectors[(2 * at + 1) % lanes];
+    vectors[at] = combine<Largest>(pick_lanes<0, 2>(a, b, all), pick_lanes<1, 2>(a, b, all));
+  }
+  return vectors[lanes - 2];
+}
+
 QGRAPH_INLINE Floats to_floats(Ints values) { return __builtin_convertvector(values, Floats); }
 
 // One element for each lane, as a float.

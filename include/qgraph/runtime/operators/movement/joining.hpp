@@ -4,10 +4,11 @@
 #include <array>
 #include <functional>
 #include <limits>
+#include <vector>
 
 #include "qgraph/kernels/parts.hpp"
-#include "qgraph/kernels/reference/indexing.hpp"
 #include "qgraph/kernels/reference/rescale.hpp"
+#include "qgraph/kernels/simd/join.hpp"
 #include "qgraph/kernels/simd/maps.hpp"
 #include "qgraph/ops/movement/joining.hpp"
 #include "qgraph/runtime/operators/by_rows.hpp"
@@ -47,27 +48,31 @@ inline Step rescaling_step(Preparation& node, int position, const Region& column
   });
 }
 
-// Joins two inputs that take turns in many rows, in one pass. Empty for any others.
-inline Step pairing_step(const Preparation& node, std::int64_t rows) {
-  if (node.input_count() != 2 || rows < 64 || rows > std::numeric_limits<int>::max()) return {};
-  const auto row_bytes = [&](int position) {
-    return bytes_of(node.output().type, node.input(position).shape.elements() / rows);
-  };
-  const std::size_t first = row_bytes(0);
-  const std::size_t second = row_bytes(1);
-  if (first == 0 || second == 0) return {};
-  const auto run = [first, second](const RowJob& job) {
-    auto [left, right] = job.inputs;
-    std::byte* to = job.output;
-    for (std::int64_t row = job.rows.count(); row > 0; --row, left += first, right += second, to += first + second) {
-      reference::copy_piece(left, first, to);
-      reference::copy_piece(right, second, to + first);
-    }
+// Joins inputs that take turns in many rows, in one pass. Empty for any others.
+inline Step interleaving_step(const Preparation& node, std::int64_t rows) {
+  simd::JoinJob sizes{static_cast<std::size_t>(node.input_count())};
+  if (sizes.count < 2 || sizes.count > simd::JoinJob::most_inputs) return {};
+  if (rows < 64 || rows > std::numeric_limits<int>::max()) return {};
+  std::array<const Slot*, simd::JoinJob::most_inputs> slots{};
+  std::int64_t row_bytes = 0;
+  for (std::size_t at = 0; at < sizes.count; ++at) {
+    const Slot& input = *(slots[at] = &node.input_slot(static_cast<int>(at)));
+    if (input.is_constant() || input.shape.elements() == 0) return {};
+    row_bytes += sizes.row_bytes[at] = static_cast<std::int64_t>(bytes_of(input.type, input.shape.elements() / rows));
+  }
+  if (row_bytes < 16) return {};  // A StridedCopy has better loops for pieces that small.
+  const auto run = [=, join = QGRAPH_SIMD_SELECT(node.kernels(), join_rows)](const RowJob& job) {
+    simd::JoinJob part = sizes;
+    for (std::size_t at = 0; at < part.count; ++at)
+      part.inputs[at] = at < 2 ? job.inputs[at] : slots[at]->data + job.rows.first * part.row_bytes[at];
+    part.output = job.output;
+    part.end = job.output + job.rows.count() * row_bytes;
+    join(part);
   };
   return try_fast_path(node, "rows", [&] {
     return by_rows(node, {.y = {.input = static_cast<int>(rows), .output = static_cast<int>(rows)},
                           .inputs = {0, 1},
-                          .nanoseconds = streaming_time(rows * static_cast<std::int64_t>(2 * (first + second) + 64)),
+                          .nanoseconds = streaming_time(rows * (2 * row_bytes + 64)),
                           .run = run});
   });
 }
@@ -93,7 +98,7 @@ inline Step prepare_join(Preparation& node, int axis, bool may_rescale) {
       moves.copy(input, columns.dense(), output, columns);
     }
   }
-  if (Step fast = rescalings.empty() ? pairing_step(node, rows[0].count) : Step{}) return fast;
+  if (Step fast = rescalings.empty() ? interleaving_step(node, rows[0].count) : Step{}) return fast;
   return [moves = std::move(moves), rescalings = std::move(rescalings)] {
     moves();
     for (const Step& rescaling : rescalings) rescaling();
