@@ -112,7 +112,7 @@ QGRAPH_API void GraphRunner::fuse_chains() {
   };
   for (std::size_t index = 0; index < nodes_.size(); ++index) {
     const PreparedNode& node = nodes_[index];
-    if (!node.rows) {
+    if (!node.rows || !session_.budget().allows(node.outputs[0]->bytes)) {
       if (node.timing != Timing::folded && node.kernel != "fused" && !links.empty()) finish_run();
       continue;
     }

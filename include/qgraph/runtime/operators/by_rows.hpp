@@ -3,7 +3,6 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -42,31 +41,6 @@ inline Step by_rows(const Preparation& node, RowKernel rows) {
       kernel->run(job);
     });
   };
-}
-
-/// Some elements of an output, and of the inputs that have its shape.
-struct ElementJob {
-  std::array<const std::byte*, 2> inputs{};  ///< Each may be read a vector too far.
-  std::byte* output = nullptr;
-  std::int64_t first = 0;  ///< A multiple of the last axis, if there are several axes.
-  std::int64_t count = 0;
-};
-
-/// by_rows() for a node whose every output element comes from the same element of the `inputs` at these positions.
-/// `body(ElementJob)` takes about so many nanoseconds for each element.
-template <class Body>
-Step by_elements(Preparation& node, std::array<int, 2> inputs, double nanoseconds, Body body) {
-  // The rows of an image, where there is one, so that bands begin where those of convolutions do.
-  const Shape& shape = node.output().shape;
-  std::int64_t rows = shape.rank() < 2 ? shape.elements() : shape.elements(0, shape.rank() - 1);
-  if (shape.rank() == 4 && shape[1] > 1) rows = shape.elements(0, 2);
-  if (rows == 0 || rows > std::numeric_limits<int>::max()) rows = 1;
-  return by_rows(node, {.y = {.input = static_cast<int>(rows), .output = static_cast<int>(rows)},
-                        .inputs = inputs,
-                        .nanoseconds = nanoseconds * static_cast<double>(shape.elements()),
-                        .run = [body = std::move(body), length = shape.elements() / rows](const RowJob& job) {
-                          body(ElementJob{job.inputs, job.output, job.rows.first * length, job.rows.count() * length});
-                        }});
 }
 
 }  // namespace qgraph
