@@ -7,6 +7,7 @@
 
 #include "commands.hpp"
 #include "console.hpp"
+#include "qgraph/core/version.hpp"
 
 namespace qgraph::cli {
 namespace {
@@ -21,7 +22,7 @@ struct Subcommand {
 class Parser {
  public:
   Parser() {
-    app_.set_version_flag("--version", "qgraph " QGRAPH_VERSION);
+    app_.set_version_flag("--version", "qgraph " + std::string{library_version});
     app_.require_subcommand(0, 1);
   }
 

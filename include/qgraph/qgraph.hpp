@@ -3,6 +3,7 @@
 /// @file
 /// The whole library. Each header below can also be included on its own.
 
+#include "qgraph/core/version.hpp"
 #include "qgraph/io/dot.hpp"
 #include "qgraph/io/file.hpp"
 #include "qgraph/io/model_file.hpp"

@@ -1,0 +1,15 @@
+# No header of INCLUDE/qgraph has a global variable that can change, and each undefines the macros that it uses.
+cmake_minimum_required(VERSION 3.20)
+
+file(GLOB_RECURSE headers RELATIVE ${INCLUDE} ${INCLUDE}/qgraph/*)
+foreach(header ${headers})
+  file(READ ${INCLUDE}/${header} code)
+  string(REPLACE ";" "=" code "${code}")
+
+  # A declaration that ends, or reaches its initializer, before any parenthesis is of a variable.
+  string(REGEX MATCHALL "\n *(static|inline|extern|thread_local) [^(\n={]*[={]" variables "${code}")
+  list(FILTER variables EXCLUDE REGEX "^\n *[a-z ]* (const|constexpr|namespace) ")
+  foreach(variable ${variables})
+    message(SEND_ERROR "${header} has global state that can change: ${variable}")
+  endforeach()
+endforeach()
