@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstdint>
 #include <limits>
+#include <type_traits>
 
 #include "qgraph/core/fixed_point.hpp"
 
@@ -48,7 +49,9 @@ struct Clamp {
   /// `value` within the bounds. NaN stays NaN.
   template <class Wide>
   constexpr T operator()(Wide value) const {
-    return static_cast<T>(std::min<Wide>(std::max<Wide>(value, low), high));
+    using Both = std::common_type_t<Wide, T>;
+    return static_cast<T>(
+        std::min(std::max(static_cast<Both>(value), static_cast<Both>(low)), static_cast<Both>(high)));
   }
 };
 

@@ -15,7 +15,7 @@ namespace qgraph {
 struct Array {
   ElementType type = ElementType::float32;
   Shape shape;
-  Bytes bytes;  ///< Row-major, aligned for `type`. Strings have the layout of core/strings.hpp.
+  Bytes bytes{};  ///< Row-major, aligned for `type`. Strings have the layout of core/strings.hpp.
 
   /// Takes over `values`; throws unless they fill `shape`.
   template <Element T>

@@ -29,4 +29,11 @@ struct TypeList {
 template <class... Lists>
 using Concat = decltype((TypeList<>{} + ... + Lists{}));
 
+namespace detail {
+
+// Its address stands for the type at run time, without RTTI.
+template <class T>
+inline constexpr char type_key = 0;
+
+}  // namespace detail
 }  // namespace qgraph

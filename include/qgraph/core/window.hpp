@@ -44,8 +44,8 @@ struct WindowAxis {
 /// A window over a batch of NHWC images.
 struct Window {
   int batches = 1;
-  WindowAxis y;
-  WindowAxis x;
+  WindowAxis y{};
+  WindowAxis x{};
 
   [[nodiscard]] constexpr std::int64_t taps() const { return std::int64_t{y.taps} * x.taps; }
   [[nodiscard]] constexpr std::int64_t output_pixels() const { return std::int64_t{batches} * y.output * x.output; }

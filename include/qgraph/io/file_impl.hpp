@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cerrno>
 #include <chrono>
+#include <cstdint>
 #include <cstdio>
 #include <memory>
 #include <string>
@@ -49,10 +49,9 @@ class PendingFile {
   static constexpr const char* descriptors = "/proc/self/fd/";
 
   int create(mode_t mode) {
-    static std::atomic<unsigned> counter;
     const std::filesystem::path folder = target_.has_parent_path() ? target_.parent_path() : ".";
     const auto now = std::chrono::system_clock::now().time_since_epoch().count();
-    name_ = folder / text(".qgraph-", ::getpid(), "-", counter++, "-", now);
+    name_ = folder / text(".qgraph-", ::getpid(), "-", reinterpret_cast<std::uintptr_t>(this), "-", now);
 #ifdef O_TMPFILE
     if (::access(descriptors, X_OK) == 0) {
       if (const int unnamed = ::open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode); unnamed >= 0) {

@@ -17,7 +17,7 @@ namespace qgraph {
 struct Aligned {
   std::int32_t zero_point = 0;
   int fraction_bits = 0;
-  Multiplier multiplier;  ///< Below 1.
+  Multiplier multiplier{};  ///< Below 1.
 
   [[nodiscard]] constexpr std::int32_t operator()(std::int32_t stored) const {
     return multiplier.apply((stored - zero_point) * (1 << fraction_bits));

@@ -53,9 +53,9 @@ inline Affine quantize_row(const float* values, std::int64_t count, bool asymmet
 struct HybridArithmetic {
   using Sum = std::int64_t;
 
-  std::vector<float> weight_scales;  ///< One for each output channel.
+  std::vector<float> weight_scales{};  ///< One for each output channel.
   Clamp<float> clamp;
-  Affine row;  ///< What quantize_row() chose for the present inputs.
+  Affine row{};  ///< What quantize_row() chose for the present inputs.
 
   [[nodiscard]] Sum product(std::int8_t input, std::int8_t weight, int /*channel*/) const {
     return Sum{input - row.zero_point} * weight;

@@ -17,8 +17,8 @@ struct LayerArithmetic {
   using Sum = std::int64_t;
 
   std::int32_t input_zero = 0;
-  std::vector<std::int32_t> weight_zeros;
-  std::vector<Multiplier> multipliers;
+  std::vector<std::int32_t> weight_zeros{};
+  std::vector<Multiplier> multipliers{};
   bool wide = false;  ///< Whether the device sums in 64 bits. If not, sums wrap at 32.
   std::int32_t output_zero = 0;
   Clamp<Out> clamp;

@@ -19,10 +19,10 @@ class SigmoidTable {
       knots_[at] = static_cast<std::uint16_t>(std::lround(65536 / (1 + std::exp(static_cast<double>(at) / -24))));
     }
     // The runtimes' knots are one higher here, which centres the error of the chords.
-    for (const std::size_t at :
+    for (const int at :
          {4,  8,  12, 14, 15, 16, 17, 19, 20, 21, 22, 25, 27, 28, 29, 30, 31,  33,  34,  35,  37,  39,
           40, 41, 43, 44, 45, 46, 49, 50, 54, 62, 63, 64, 66, 82, 86, 93, 100, 103, 112, 116, 135, 255}) {
-      ++knots_[at];
+      ++knots_[static_cast<std::size_t>(at)];
     }
   }
 

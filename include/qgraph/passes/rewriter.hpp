@@ -12,6 +12,7 @@
 
 #include "qgraph/core/array.hpp"
 #include "qgraph/core/config.hpp"
+#include "qgraph/core/type_list.hpp"
 #include "qgraph/passes/dead_nodes.hpp"
 #include "qgraph/passes/shape_inference.hpp"
 #include "qgraph/passes/unique_names.hpp"
@@ -31,9 +32,6 @@ struct RewriteContext {
   const KernelSet* kernels = nullptr;
   std::unordered_map<const std::byte*, int> holders{};  // How many constants had each buffer at the start.
 };
-
-template <class T>
-inline char type_key = 0;
 
 }  // namespace detail
 

@@ -89,18 +89,19 @@ class GraphRunner {
     NodeId id;
     const OperatorInfo* info = nullptr;
     KernelSet::Prepare prepare = nullptr;
-    std::vector<const Value*> inputs;
-    std::vector<Value*> outputs;
-    std::vector<const Tensor*> intermediates;
+    std::vector<const Value*> inputs{};
+    std::vector<Value*> outputs{};
+    std::vector<const Tensor*> intermediates{};
     Timing timing = Timing::planned;
-    Step step;
-    std::string kernel;
-    const Slot* forwarded = nullptr;         // The input whose memory its output shares.
-    std::vector<std::int64_t> prepared_for;  // Of a dynamic node: its input shapes, and the values that decide shapes.
-    std::shared_ptr<const RowKernel> rows;
-    std::shared_ptr<const detail::FusedChain> chain;  // The one that it ends.
-    bool is_chained = false;                          // Whether a later node's chain runs it.
-    std::vector<const Value*> chain_inputs;           // What the other nodes of that chain read.
+    Step step{};
+    std::string kernel{};
+    const Slot* forwarded = nullptr;  // The input whose memory its output shares.
+    std::vector<std::int64_t>
+        prepared_for{};  // Of a dynamic node: its input shapes, and the values that decide shapes.
+    std::shared_ptr<const RowKernel> rows{};
+    std::shared_ptr<const detail::FusedChain> chain{};  // The one that it ends.
+    bool is_chained = false;                            // Whether a later node's chain runs it.
+    std::vector<const Value*> chain_inputs{};           // What the other nodes of that chain read.
   };
 
   [[nodiscard]] Slot& slot(TensorId id) { return slots_[id.index()]; }

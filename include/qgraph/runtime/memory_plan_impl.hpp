@@ -74,8 +74,11 @@ class MemoryPlanner {
       const std::vector<std::size_t> offsets = place(order);
       keep_if_better(offsets);
       // What came to lie above the bound was placed too late.
-      std::stable_partition(order.begin(), order.end(),
-                            [&](std::size_t at) { return offsets[at] + lifetimes_[at].bytes > best_.peak_bytes; });
+      const auto is_above = [&](std::size_t at) { return offsets[at] + lifetimes_[at].bytes > best_.peak_bytes; };
+      std::vector<std::size_t> below;
+      std::remove_copy_if(order.begin(), order.end(), std::back_inserter(below), is_above);
+      std::erase_if(order, [&](std::size_t at) { return !is_above(at); });
+      order.insert(order.end(), below.begin(), below.end());
     }
     return std::move(best_);
   }
@@ -87,7 +90,10 @@ class MemoryPlanner {
   [[nodiscard]] std::vector<std::size_t> sorted_by(Less less) const {
     std::vector<std::size_t> order(lifetimes_.size());
     std::iota(order.begin(), order.end(), std::size_t{0});
-    std::stable_sort(order.begin(), order.end(), [&](auto a, auto b) { return less(lifetimes_[a], lifetimes_[b]); });
+    // Not std::stable_sort, inside which Clang 19 warns with GCC 12's library.
+    std::sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
+      return a < b ? !less(lifetimes_[b], lifetimes_[a]) : less(lifetimes_[a], lifetimes_[b]);
+    });
     return order;
   }
 

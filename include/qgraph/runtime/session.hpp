@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "qgraph/core/config.hpp"
+#include "qgraph/core/type_list.hpp"
 #include "qgraph/ir/model.hpp"
 #include "qgraph/runtime/graph_runner.hpp"
 #include "qgraph/runtime/options.hpp"
@@ -70,8 +71,7 @@ class Session {
   /// The session's one `State`, for kernels that keep something between runs. reset() assigns `State{}` to it.
   template <class State>
   [[nodiscard]] State& state() {
-    static char key = 0;
-    SharedState& entry = states_[&key];
+    SharedState& entry = states_[&detail::type_key<State>];
     if (!entry.value) entry = {std::make_shared<State>(), [](void* value) { *static_cast<State*>(value) = State{}; }};
     return *static_cast<State*>(entry.value.get());
   }

@@ -41,17 +41,17 @@ struct Summary {
   };
 
   Interface main;
-  std::vector<Interface> signatures;
-  std::vector<OperatorUse> operators;  ///< Over all subgraphs, by name.
-  std::vector<std::string> metadata;   ///< The entries' names.
+  std::vector<Interface> signatures{};
+  std::vector<OperatorUse> operators{};  ///< Over all subgraphs, by name.
+  std::vector<std::string> metadata{};   ///< The entries' names.
   std::string description;
   std::size_t subgraphs = 0;
   std::size_t nodes = 0;
   std::size_t tensors = 0;
-  std::size_t constant_bytes = 0;          ///< A buffer that tensors share counts once.
-  std::int64_t multiply_adds = 0;          ///< At the declared shapes, with each node of each subgraph counted once.
-  std::optional<std::size_t> arena_bytes;  ///< Absent if the model cannot be prepared.
-  std::string cannot_run;                  ///< Why it is absent.
+  std::size_t constant_bytes = 0;            ///< A buffer that tensors share counts once.
+  std::int64_t multiply_adds = 0;            ///< At the declared shapes, with each node of each subgraph counted once.
+  std::optional<std::size_t> arena_bytes{};  ///< Absent if the model cannot be prepared.
+  std::string cannot_run{};                  ///< Why it is absent.
 };
 
 /// Describes any model, also one that `kernels` cannot run.

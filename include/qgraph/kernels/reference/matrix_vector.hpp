@@ -60,8 +60,8 @@ std::int64_t dot(const Weight* weights, const In* values, int count, std::int32_
 
 /// Weights that meet float inputs: floats, or int8 with one scale. A diagonal matrix stores one column.
 struct RealMatrix {
-  Indirect<float> floats;
-  Indirect<std::int8_t> integers;
+  Indirect<float> floats{};
+  Indirect<std::int8_t> integers{};
   float scale = 1;
   int rows = 0;  ///< 0 for weights that are absent.
   int columns = 0;

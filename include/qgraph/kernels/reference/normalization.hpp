@@ -18,7 +18,7 @@ namespace qgraph::reference {
 template <class T>
 struct RealValues {
   Affine input;
-  Affine output;
+  Affine output{};
 
   [[nodiscard]] float read(T stored) const {
     if constexpr (std::same_as<T, float>) {

@@ -54,7 +54,7 @@ struct RnnCell {
   RealMatrix from_state;
   Indirect<float> bias;
   Activate activate = nullptr;
-  MatrixVector product;
+  MatrixVector product{};
 
   /// One time step of one batch.
   void step(const float* input, float* state, float* output) const {
@@ -87,7 +87,7 @@ struct LstmCell {
   Clamp<float> cell_clamp;
   Clamp<float> projection_clamp;
   Activate activate = nullptr;
-  MatrixVector product;
+  MatrixVector product{};
   float* scratch = nullptr;  ///< Room for `lstm_gates · cells` values.
 
   /// One time step of one batch.

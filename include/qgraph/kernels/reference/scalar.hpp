@@ -117,7 +117,7 @@ inline float logistic_with_cutoffs(float x) {
 inline float gelu(float x) { return 0.5F * x * std::erfc(x * (-std::numbers::sqrt2_v<float> / 2)); }
 
 inline float approximate_gelu(float x) {
-  constexpr float root_of_2_over_pi = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+  constexpr auto root_of_2_over_pi = static_cast<float>(std::numbers::sqrt2 * std::numbers::inv_sqrtpi);
   return 0.5F * x * (1 + std::tanh(root_of_2_over_pi * (x + 0.044715F * (x * x * x))));
 }
 

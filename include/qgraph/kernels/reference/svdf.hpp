@@ -31,7 +31,7 @@ struct SvdfCell {
   RealMatrix time;
   Indirect<float> bias;
   Activate activate = nullptr;
-  MatrixVector product;
+  MatrixVector product{};
   float* features = nullptr;  ///< Room for a value for each filter.
 
   /// One time step of one batch.

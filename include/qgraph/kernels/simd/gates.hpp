@@ -19,7 +19,7 @@ struct GateJob {
   T* hidden = nullptr;  ///< With a vector to spare.
   Clamp<T> cell_clamp;
   int cell_exponent = 0;  ///< This and the rest are for int16.
-  Multiplier to_hidden;
+  Multiplier to_hidden{};
   std::int32_t hidden_zero = 0;
 };
 

@@ -44,8 +44,8 @@ struct TileJob {
   std::byte* sums = nullptr;
   std::ptrdiff_t sum_stride = 0;
 
-  int last_bytes = 0;  ///< FloatDot only: how much of the last vector to store.
-  Clamp<float> clamp;  ///< FloatDot only.
+  int last_bytes = 0;    ///< FloatDot only: how much of the last vector to store.
+  Clamp<float> clamp{};  ///< FloatDot only.
 
   const RescaleJob* rescale = nullptr;  ///< For a tile that rescales its own sums.
 };

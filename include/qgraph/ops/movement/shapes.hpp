@@ -90,7 +90,9 @@ struct Range : MovementOperator {
     if constexpr (std::same_as<T, float>) {
       steps = std::ceil((limit - start) / delta);
     } else {
-      const auto gap = [](std::uint64_t from, std::uint64_t to, bool up) { return up ? to - from : from - to; };
+      const auto gap = [](std::int64_t from, std::int64_t to, bool up) {
+        return static_cast<std::uint64_t>(up ? to : from) - static_cast<std::uint64_t>(up ? from : to);
+      };
       const std::uint64_t distance = gap(start, limit, delta > 0);
       const std::uint64_t whole_steps = distance > 0 ? (distance - 1) / gap(0, delta, delta > 0) + 1 : 0;
       steps = static_cast<double>(whole_steps);

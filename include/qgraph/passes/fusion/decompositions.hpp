@@ -80,9 +80,11 @@ struct ReplaceMulAddWithDepthwiseConv {
       weights.push_back(static_cast<float>(line.scale));
       bias.push_back(static_cast<float>(line.shift));
     }
-    rewriter.replace(
-        DepthwiseConv2D{.padding = Padding::valid, .activation = add.activation},
-        {norm->data, add_floats(rewriter, "weights", {1, 1, 1, dims[3]}, weights), add_vector(rewriter, "bias", bias)});
+    DepthwiseConv2D layer;
+    layer.padding = Padding::valid;
+    layer.activation = add.activation;
+    rewriter.replace(layer, {norm->data, add_floats(rewriter, "weights", {1, 1, 1, dims[3]}, weights),
+                             add_vector(rewriter, "bias", bias)});
   }
 };
 

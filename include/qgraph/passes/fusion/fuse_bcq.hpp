@@ -114,7 +114,7 @@ class BcqFuser {
     const Operands coded = operands_of(matrix);
     const TensorId columns = add_transpose(rows, {1, 0});
     const TensorId bias = old_.inputs.size() > 2 ? old_.inputs[2] : TensorId{};
-    return add(Operation::of(BCQFullyConnected{.weights_hidden_size = hidden, .activation = layer.activation}),
+    return add(Operation::of(BCQFullyConnected{{}, hidden, layer.activation}),
                {columns, coded.scales, coded.codes, bias, coded.clusters},
                {matrix.rows, graph_.tensor(columns).shape[1]});
   }

@@ -78,8 +78,8 @@ inline TensorId add_positions(Rewriter& rewriter, TensorId taps, const Window& w
   const int row = window.x.input * channels;
   const int batches = counts_batch ? window.batches : 1;
   std::vector<std::int32_t> offsets(static_cast<std::size_t>(window.taps()));
-  std::vector<std::int32_t> rows(static_cast<std::size_t>(batches) * window.y.output);
-  std::vector<std::int32_t> columns(static_cast<std::size_t>(channels) * window.x.output);
+  std::vector<std::int32_t> rows(static_cast<std::size_t>(std::int64_t{batches} * window.y.output));
+  std::vector<std::int32_t> columns(static_cast<std::size_t>(std::int64_t{channels} * window.x.output));
   for (int tap = 0; std::int32_t & offset : offsets) {
     offset = tap / window.x.taps * row + tap % window.x.taps * channels;
     ++tap;

@@ -122,7 +122,7 @@ class MaskTamer {
   [[nodiscard]] bool scales_flags(const Node& node) const {
     if (!node.operation.is<Mul>() || node.inputs.size() != 2 || node.operation.as<Mul>().activation != Activation::none)
       return false;
-    for (const std::size_t at : {0, 1}) {
+    for (const std::size_t at : {0U, 1U}) {
       if (!beside_masks(node.inputs[at]) || range_of(node.inputs[at]).max > mask_level ||
           !is_float(node.inputs[1 - at]))
         continue;

@@ -41,9 +41,9 @@ Buffer joined(const Preparation& node, std::span<const reference::Indirect<T>> l
 // The parts of an LSTM that float and integer cells have alike. `Sum` is what its products give.
 template <class Sum>
 struct LstmWeights {
-  std::array<RealMatrix, reference::lstm_gates> from_input;
-  std::array<RealMatrix, reference::lstm_gates> from_output;
-  std::array<reference::Indirect<Sum>, reference::lstm_gates> biases;  // Null where a normalization adds them.
+  std::array<RealMatrix, reference::lstm_gates> from_input{};
+  std::array<RealMatrix, reference::lstm_gates> from_output{};
+  std::array<reference::Indirect<Sum>, reference::lstm_gates> biases{};  // Null where a normalization adds them.
   RealMatrix projection;
   reference::Indirect<Sum> projection_bias;
 

@@ -50,7 +50,7 @@ QGRAPH_INLINE Floats tanh(Floats x) {
 }
 
 QGRAPH_INLINE Floats approximate_gelu(Floats x) {
-  constexpr float twice_root_of_2_over_pi = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+  constexpr auto twice_root_of_2_over_pi = static_cast<float>(2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi);
   return x * logistic(twice_root_of_2_over_pi * (x + 0.044715F * (x * x * x)));
 }
 

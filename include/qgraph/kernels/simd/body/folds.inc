@@ -34,7 +34,7 @@ void fold_rows(const FoldJob& shared) {
   for (std::int64_t index = 0; index < job.rows; ++index, row += job.stride) {
     auto totals = combine<Largest>(Way::start(), in_row ? way.read(row + last) : Way::start());
     for (std::int64_t at = 0; at < last; at += Way::width) totals = combine<Largest>(totals, way.read(row + at));
-    store(job.totals + index * sizeof(Lane), way.flipped(splat(fold_lanes<Largest>(totals)))[0]);
+    store(job.totals + index * std::int64_t{sizeof(Lane)}, way.flipped(splat(fold_lanes<Largest>(totals)))[0]);
   }
 }
 

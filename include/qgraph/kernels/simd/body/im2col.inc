@@ -126,7 +126,7 @@ QGRAPH_INLINE void interleave_rows(const InterleaveJob& job, std::byte* to) {
   const PaddingPixel<In, Kind> padding{job.zero};
   const In* rows[Rows];
   std::ptrdiff_t strides[Rows];
-  QGRAPH_UNROLL for (int row = 0; row < Rows; ++row) {
+  QGRAPH_UNROLL for (std::size_t row = 0; row < Rows; ++row) {
     rows[row] = job.rows[row] != nullptr ? reinterpret_cast<const In*>(job.rows[row]) : padding.data();
     strides[row] = job.rows[row] != nullptr ? job.pixel_stride / static_cast<std::ptrdiff_t>(sizeof(In)) : 0;
   }

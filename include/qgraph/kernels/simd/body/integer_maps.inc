@@ -138,7 +138,7 @@ void map_to_integers(const MapJob& shared) {
   const std::int64_t last = job.count - 1;  // Reading from there on stays within a vector of the end.
   for (std::int64_t at = 0; at < job.count; at += 2 * lanes) {
     const Ints values[2] = {map(job, at), map(job, std::min(at + lanes, last))};
-    map.narrower(values, job.output + at * sizeof(Out),
+    map.narrower(values, job.output + at * std::int64_t{sizeof(Out)},
                  static_cast<int>(std::min<std::int64_t>(job.count - at, 2 * lanes)));
   }
 }
