@@ -48,6 +48,13 @@ add_library(qgraph_compiled STATIC EXCLUDE_FROM_ALL ${qgraph_sources})
 add_library(qgraph::compiled ALIAS qgraph_compiled)
 target_compile_definitions(qgraph_compiled PUBLIC QGRAPH_COMPILED)
 target_link_libraries(qgraph_compiled PUBLIC qgraph)
+# Under a name of its own, this copy of FlatBuffers cannot be mixed up with another version in the same program.
+target_compile_definitions(qgraph_compiled PRIVATE flatbuffers=qgraph_flatbuffers)
+# It may go into a shared library, such as a Python module, unless the enclosing project says otherwise.
+if(NOT DEFINED CMAKE_POSITION_INDEPENDENT_CODE)
+  set_target_properties(qgraph_compiled PROPERTIES POSITION_INDEPENDENT_CODE ON)
+endif()
+target_compile_options(qgraph_compiled PRIVATE $<$<PLATFORM_ID:Linux>:-fno-semantic-interposition>)
 
 if(QGRAPH_DEVELOP)
   enable_testing()

@@ -10,7 +10,7 @@ macros() { "$@" -std=c++20 -Iinclude -dM -E -x c++ - | sed -E 's/^#define (\w+).
 
 # leaks COMPILER [FLAG...]: those that come neither from the system's headers nor from FlatBuffers'.
 leaks() {
-  comm -13 <(grep -rh '^#include <' include | grep -v arm_neon | sort -u | macros "$@") \
+  comm -13 <(grep -rh '^#include <' include | grep -v arm_neon | sort -ru | macros "$@") \
     <(printf '#include <%s>\n' "${headers[@]}" | macros "$@") | xargs
 }
 

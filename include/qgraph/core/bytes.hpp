@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -12,6 +13,8 @@
 #include "qgraph/core/error.hpp"
 
 namespace qgraph {
+
+static_assert(std::endian::native == std::endian::little, "qgraph maps little-endian model files straight into memory");
 
 /// Immutable bytes that keep their owner (a mapped file, a vector) alive. Copies share them.
 class Bytes {

@@ -5,15 +5,10 @@
 #include <cstdint>
 #include <string>
 
-#if defined(__x86_64__) && defined(__GNUC__)
-/// Defined where the AVX2 and AVX-512 kernels can be compiled.
-#define QGRAPH_X86 1
-#elif defined(__aarch64__) && defined(__GNUC__)
-/// Defined where the NEON kernels can be compiled.
-#define QGRAPH_ARM 1
-#ifdef __linux__
+#include "qgraph/core/define_macros.inc"
+
+#if defined(QGRAPH_ARM) && defined(__linux__)
 #include <sys/auxv.h>
-#endif
 #endif
 
 namespace qgraph {
@@ -63,3 +58,5 @@ inline bool is_available(Kernels kernels) {
 inline Kernels best_kernels() { return *std::find_if(all_kernels.rbegin(), all_kernels.rend(), is_available); }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"

@@ -2,8 +2,9 @@
 
 #include <string>
 
-#include "qgraph/core/config.hpp"
 #include "qgraph/ir/model.hpp"
+
+#include "qgraph/core/define_macros.inc"
 
 namespace qgraph {
 
@@ -12,6 +13,8 @@ namespace qgraph {
 QGRAPH_API std::string to_dot(const Model& model);
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"
 
 #ifndef QGRAPH_COMPILED
 #include "qgraph/io/dot_impl.hpp"

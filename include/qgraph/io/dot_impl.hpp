@@ -9,6 +9,8 @@
 
 #include "qgraph/io/dot.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 namespace detail {
 
@@ -109,3 +111,5 @@ QGRAPH_API std::string to_dot(const Model& model) {
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"

@@ -5,7 +5,8 @@
 #include <span>
 
 #include "qgraph/core/bytes.hpp"
-#include "qgraph/core/config.hpp"
+
+#include "qgraph/core/define_macros.inc"
 
 namespace qgraph {
 
@@ -23,6 +24,8 @@ inline void replace_file(const std::filesystem::path& path, std::span<const std:
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"
 
 #ifndef QGRAPH_COMPILED
 #include "qgraph/io/file_impl.hpp"

@@ -18,6 +18,8 @@
 #include "qgraph/io/detail/descriptor.hpp"
 #include "qgraph/io/file.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 namespace detail {
 
@@ -128,3 +130,5 @@ QGRAPH_API void replace_file(const std::filesystem::path& path, std::span<const 
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"

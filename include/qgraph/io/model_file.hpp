@@ -5,8 +5,9 @@
 #include <string>
 
 #include "qgraph/core/bytes.hpp"
-#include "qgraph/core/config.hpp"
 #include "qgraph/ir/model.hpp"
+
+#include "qgraph/core/define_macros.inc"
 
 namespace qgraph {
 
@@ -38,6 +39,8 @@ QGRAPH_API Format format_of(const std::filesystem::path& path);
 QGRAPH_API std::string operator_name(OpCode code);
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"
 
 #ifndef QGRAPH_COMPILED
 #include "qgraph/io/read_model_impl.hpp"

@@ -4,7 +4,8 @@
 #include <span>
 
 #include "qgraph/core/array.hpp"
-#include "qgraph/core/config.hpp"
+
+#include "qgraph/core/define_macros.inc"
 
 namespace qgraph {
 
@@ -27,6 +28,8 @@ QGRAPH_API void write_npy(const Array& array, const std::filesystem::path& path)
 QGRAPH_API void write_results(std::span<const Array> arrays, const std::filesystem::path& folder);
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"
 
 #ifndef QGRAPH_COMPILED
 #include "qgraph/io/npy_impl.hpp"

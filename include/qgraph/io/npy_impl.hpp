@@ -8,6 +8,8 @@
 #include "qgraph/io/file.hpp"
 #include "qgraph/io/npy.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 
 QGRAPH_API Array read_npy(const Bytes& content) {
@@ -34,3 +36,5 @@ QGRAPH_API void write_npy(const Array& array, const std::filesystem::path& path)
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"

@@ -7,6 +7,8 @@
 #include "qgraph/io/file.hpp"
 #include "qgraph/io/model_file.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 
 QGRAPH_API Model read_model(const Bytes& bytes) {
@@ -21,3 +23,5 @@ QGRAPH_API Model read_model(const std::filesystem::path& path) {
 QGRAPH_API std::string operator_name(OpCode code) { return wire::name_of(code); }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"

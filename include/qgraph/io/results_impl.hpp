@@ -15,6 +15,8 @@
 #include "qgraph/io/file.hpp"
 #include "qgraph/io/npy.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 namespace detail {
 
@@ -113,3 +115,5 @@ QGRAPH_API void write_results(std::span<const Array> arrays, const std::filesyst
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"

@@ -7,6 +7,8 @@
 #include "qgraph/core/samples.hpp"
 #include "qgraph/io/npy.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 
 /// Opens one `.npy` file for each input of a model. Each holds the samples along its first axis, and only those that
@@ -20,6 +22,8 @@ Samples read_samples(const Paths&... paths) {
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"
 
 #ifndef QGRAPH_COMPILED
 #include "qgraph/io/samples_impl.hpp"

@@ -15,6 +15,8 @@
 #include "qgraph/io/file.hpp"
 #include "qgraph/io/samples.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 namespace detail {
 
@@ -138,3 +140,5 @@ QGRAPH_API Samples read_samples(const std::vector<std::filesystem::path>& paths)
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"

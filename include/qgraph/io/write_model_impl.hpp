@@ -8,6 +8,8 @@
 #include "qgraph/io/file.hpp"
 #include "qgraph/io/model_file.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 
 QGRAPH_API Format format_of(const std::filesystem::path& path) {
@@ -33,3 +35,5 @@ QGRAPH_API void write_model(const Model& model, const std::filesystem::path& pat
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"

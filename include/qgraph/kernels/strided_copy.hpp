@@ -3,10 +3,11 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "qgraph/core/config.hpp"
 #include "qgraph/core/executor.hpp"
 #include "qgraph/core/isa.hpp"
 #include "qgraph/kernels/region.hpp"
+
+#include "qgraph/core/define_macros.inc"
 
 namespace qgraph {
 namespace detail {
@@ -47,6 +48,8 @@ class StridedCopy {
 };
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"
 
 #ifndef QGRAPH_COMPILED
 #include "qgraph/kernels/strided_copy_impl.hpp"

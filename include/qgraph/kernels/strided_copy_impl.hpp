@@ -11,6 +11,8 @@
 #include "qgraph/kernels/simd/vectorized.hpp"
 #include "qgraph/kernels/strided_copy.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 namespace detail {
 
@@ -190,3 +192,5 @@ QGRAPH_API void StridedCopy::operator()(const std::byte* from, std::byte* to, co
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "qgraph/core/config.hpp"
 #include "qgraph/ops/operator_info.hpp"
+
+#include "qgraph/core/define_macros.inc"
 
 namespace qgraph {
 
@@ -9,6 +10,8 @@ namespace qgraph {
 QGRAPH_API const OperatorSet& builtin_operators();
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"
 
 #ifndef QGRAPH_COMPILED
 #include "qgraph/ops/builtin_operators_impl.hpp"

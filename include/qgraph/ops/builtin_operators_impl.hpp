@@ -4,6 +4,8 @@
 #include "qgraph/ops/bcq.hpp"
 #include "qgraph/ops/builtin_operators.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 
 QGRAPH_API const OperatorSet& builtin_operators() {
@@ -12,3 +14,5 @@ QGRAPH_API const OperatorSet& builtin_operators() {
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"

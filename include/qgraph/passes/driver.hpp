@@ -11,6 +11,8 @@
 #include "qgraph/passes/rewriter.hpp"
 #include "qgraph/passes/stale_metadata.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 
 /// A pass as plain data, for choosing passes at run time.
@@ -55,6 +57,8 @@ QGRAPH_API const PassInfo& find_among(std::span<const PassInfo> passes, std::str
 
 }  // namespace detail
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"
 
 #ifndef QGRAPH_COMPILED
 #include "qgraph/passes/driver_impl.hpp"

@@ -11,6 +11,8 @@
 #include "qgraph/passes/driver.hpp"
 #include "qgraph/passes/placeholder_inputs.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 
 /// Runs passes over one graph to a fixed point. After a rewrite it looks again only at the neighbours.
@@ -232,3 +234,5 @@ QGRAPH_API Warnings run_passes(Model& model, std::span<const PassInfo> passes, c
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"

@@ -11,11 +11,12 @@
 #include <vector>
 
 #include "qgraph/core/array.hpp"
-#include "qgraph/core/config.hpp"
 #include "qgraph/core/type_list.hpp"
 #include "qgraph/passes/dead_nodes.hpp"
 #include "qgraph/passes/shape_inference.hpp"
 #include "qgraph/passes/unique_names.hpp"
+
+#include "qgraph/core/define_macros.inc"
 
 namespace qgraph {
 
@@ -220,6 +221,8 @@ class Rewriter {
 };
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"
 
 #ifndef QGRAPH_COMPILED
 #include "qgraph/passes/rewriter_impl.hpp"

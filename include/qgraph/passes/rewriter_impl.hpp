@@ -7,6 +7,8 @@
 
 #include "qgraph/passes/rewriter.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 namespace detail {
 
@@ -244,3 +246,5 @@ QGRAPH_API void Rewriter::commit() {
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"

@@ -6,9 +6,10 @@
 #include <vector>
 
 #include "qgraph/core/array.hpp"
-#include "qgraph/core/config.hpp"
 #include "qgraph/ir/graph.hpp"
 #include "qgraph/ops/operator_info.hpp"
+
+#include "qgraph/core/define_macros.inc"
 
 namespace qgraph {
 
@@ -69,6 +70,8 @@ class ShapeInference {
 };
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"
 
 #ifndef QGRAPH_COMPILED
 #include "qgraph/passes/shape_inference_impl.hpp"

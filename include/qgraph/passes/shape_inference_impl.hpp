@@ -10,6 +10,8 @@
 #include "qgraph/ops/node_values.hpp"
 #include "qgraph/passes/shape_inference.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 namespace detail {
 
@@ -153,3 +155,5 @@ QGRAPH_API ShapeInference::Results ShapeInference::evaluate_stretched(NodeId id)
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"

@@ -14,6 +14,8 @@
 #include "qgraph/passes/pipeline.hpp"
 #include "qgraph/quant/statistics.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 
 /// How samples are run, and what is kept of them.
@@ -136,6 +138,8 @@ Ranges calibrate(const Model& model, const Samples& samples, const CalibrateOpti
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"
 
 #ifndef QGRAPH_COMPILED
 #include "qgraph/quant/calibrate_impl.hpp"

@@ -14,6 +14,8 @@
 #include "qgraph/quant/detail/sample_runner.hpp"
 #include "qgraph/runtime/thread_pool.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 namespace detail {
 
@@ -176,3 +178,5 @@ QGRAPH_API Statistics measure(const Model& model, const Samples& samples, const 
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"

@@ -8,6 +8,8 @@
 #include "qgraph/passes/pipeline.hpp"
 #include "qgraph/quant/comparison.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 
 /// How two models are compared.
@@ -34,6 +36,8 @@ Comparison compare(const Model& reference, const Model& model, const Samples& sa
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"
 
 #ifndef QGRAPH_COMPILED
 #include "qgraph/quant/compare_impl.hpp"

@@ -8,6 +8,8 @@
 #include "qgraph/quant/compare.hpp"
 #include "qgraph/quant/detail/compare/twin_runner.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 namespace detail::comparing {
 
@@ -124,3 +126,5 @@ QGRAPH_API Comparison compare(const Model& reference, const Model& model, const 
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"

@@ -8,6 +8,8 @@
 
 #include "qgraph/quant/ranges.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 namespace detail {
 struct HistogramAccess;
@@ -74,6 +76,8 @@ class Histogram {
 };
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"
 
 #ifndef QGRAPH_COMPILED
 #include "qgraph/quant/histogram_impl.hpp"

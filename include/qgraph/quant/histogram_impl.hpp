@@ -9,6 +9,8 @@
 #include "qgraph/kernels/simd/vectorized.hpp"
 #include "qgraph/quant/histogram.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 
 QGRAPH_API std::uint32_t Histogram::first_key() const {
@@ -88,3 +90,5 @@ QGRAPH_API std::vector<Histogram::Bin> Histogram::bins() const {
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"

@@ -8,6 +8,8 @@
 
 #include "qgraph/quant/recipe.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 
 /// What a search for mixed precision aims at.
@@ -58,6 +60,8 @@ PrecisionChoice quantize_to_goal(Model& model, const Samples& samples, const Pre
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"
 
 #ifndef QGRAPH_COMPILED
 #include "qgraph/quant/mixed_precision_impl.hpp"

@@ -13,6 +13,8 @@
 #include "qgraph/quant/detail/compare/sensitivity.hpp"
 #include "qgraph/quant/mixed_precision.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph::detail {
 namespace comparing {
 
@@ -200,3 +202,5 @@ QGRAPH_API PrecisionChoice search_precision(Model& model, const Samples& samples
 }
 
 }  // namespace qgraph::detail
+
+#include "qgraph/core/undefine_macros.inc"

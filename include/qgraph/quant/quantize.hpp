@@ -5,6 +5,8 @@
 #include "qgraph/quant/quantize_report.hpp"
 #include "qgraph/quant/verify.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 
 /// The granularity that `options` ask for; throws if the target does not run the scheme with it.
@@ -52,6 +54,8 @@ Warnings quantize(Model& model, const Ranges& ranges, const QuantizeOptions& opt
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"
 
 #ifndef QGRAPH_COMPILED
 #include "qgraph/quant/quantize_impl.hpp"

@@ -10,6 +10,8 @@
 #include "qgraph/quant/detail/model_quantizer.hpp"
 #include "qgraph/quant/quantize.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 
 QGRAPH_API std::string QuantizeReport::summary() const {
@@ -66,3 +68,5 @@ QGRAPH_API QuantizeReport equalize_and_quantize(Model& model, const Ranges& rang
 
 }  // namespace detail
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"

@@ -7,6 +7,8 @@
 
 #include "qgraph/quant/target_info.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 
 /// How one node of the float model is quantized.
@@ -44,3 +46,5 @@ struct QuantizeReport {
 };
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"

@@ -5,6 +5,8 @@
 #include "qgraph/quant/quantize_options.hpp"
 #include "qgraph/quant/verify.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 // Steps that touch only the weights, and so need no samples.
 namespace qgraph {
 
@@ -35,6 +37,8 @@ Warnings quantize_weights(Model& model, const WeightOptions& options = {},
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"
 
 #ifndef QGRAPH_COMPILED
 #include "qgraph/quant/quantize_weights_impl.hpp"

@@ -17,6 +17,8 @@
 #include "qgraph/quant/detail/copies.hpp"
 #include "qgraph/quant/quantize_weights.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 namespace detail {
 
@@ -265,3 +267,5 @@ QGRAPH_API Warnings quantize_weights(Model& model, const TargetInfo& target, con
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"

@@ -8,6 +8,8 @@
 #include "qgraph/quant/histogram.hpp"
 #include "qgraph/quant/ranges.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 
 /// What the samples showed of one tensor.
@@ -85,6 +87,8 @@ class RangeMethod {
 };
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"
 
 #ifndef QGRAPH_COMPILED
 #include "qgraph/quant/range_methods_impl.hpp"

@@ -7,6 +7,8 @@
 
 #include "qgraph/quant/range_methods.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 namespace detail {
 
@@ -173,3 +175,5 @@ QGRAPH_API Interval LeastError::operator()(const TensorStatistics& tensor) const
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"

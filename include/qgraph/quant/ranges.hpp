@@ -8,8 +8,9 @@
 #include <span>
 #include <vector>
 
-#include "qgraph/core/config.hpp"
 #include "qgraph/passes/stale_metadata.hpp"
+
+#include "qgraph/core/define_macros.inc"
 
 namespace qgraph {
 
@@ -94,6 +95,8 @@ class MinMax {
 };
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"
 
 #ifndef QGRAPH_COMPILED
 #include "qgraph/quant/ranges_impl.hpp"

@@ -6,6 +6,8 @@
 #include "qgraph/kernels/simd/extremes.hpp"
 #include "qgraph/quant/ranges.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph::detail {
 
 QGRAPH_API Extent extent_of(std::span<const float> values) {
@@ -16,3 +18,5 @@ QGRAPH_API Extent extent_of(std::span<const float> values) {
 }
 
 }  // namespace qgraph::detail
+
+#include "qgraph/core/undefine_macros.inc"

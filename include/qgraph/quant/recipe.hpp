@@ -7,6 +7,8 @@
 
 #include "qgraph/quant/accurate.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 
 /// A way to get from a float model and samples to a quantized one.
@@ -59,6 +61,8 @@ QuantizeReport quantize_by_recipe(Model& model, const Samples& samples, const Re
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"
 
 #ifndef QGRAPH_COMPILED
 #include "qgraph/quant/recipe_impl.hpp"

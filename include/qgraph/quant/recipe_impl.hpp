@@ -8,6 +8,8 @@
 #include "qgraph/quant/quantize_weights.hpp"
 #include "qgraph/quant/recipe.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph::detail {
 
 // The options, with what their recipe implies.
@@ -73,3 +75,5 @@ QGRAPH_API QuantizeReport follow_recipe(Model& model, const Samples& samples, co
 }
 
 }  // namespace qgraph::detail
+
+#include "qgraph/core/undefine_macros.inc"

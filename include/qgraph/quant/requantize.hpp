@@ -2,6 +2,8 @@
 
 #include "qgraph/quant/verify.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 
 /// Turns an int8 model into a uint8 one or back, with the same real values: stored values and zero points move by 128.
@@ -19,6 +21,8 @@ Warnings requantize(Model& model, const KernelSet& kernels = default_kernels<S>(
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"
 
 #ifndef QGRAPH_COMPILED
 #include "qgraph/quant/requantize_impl.hpp"

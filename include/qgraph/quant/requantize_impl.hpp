@@ -13,6 +13,8 @@
 #include "qgraph/quant/detail/operands.hpp"
 #include "qgraph/quant/requantize.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 namespace detail {
 
@@ -193,3 +195,5 @@ QGRAPH_API Warnings requantize(Model& model, const TargetInfo& target, const Sch
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"

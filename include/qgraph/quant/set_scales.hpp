@@ -5,6 +5,8 @@
 #include "qgraph/quant/quantize_options.hpp"
 #include "qgraph/quant/verify.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 
 /// Gives tensors of a quantized model new parameters, in order. Constants keep their real values, and so do the
@@ -13,6 +15,8 @@ QGRAPH_API Warnings set_scales(Model& model, const std::vector<TensorOptions>& t
                                const KernelSet& kernels);
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"
 
 #ifndef QGRAPH_COMPILED
 #include "qgraph/quant/set_scales_impl.hpp"

@@ -15,6 +15,8 @@
 #include "qgraph/quant/detail/copies.hpp"
 #include "qgraph/quant/set_scales.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 namespace detail {
 
@@ -107,3 +109,5 @@ QGRAPH_API Warnings set_scales(Model& model, const std::vector<TensorOptions>& t
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"

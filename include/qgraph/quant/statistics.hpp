@@ -6,6 +6,8 @@
 #include "qgraph/ir/model.hpp"
 #include "qgraph/quant/range_methods.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 
 /// What measure() found. It can be merged and saved, and gives ranges by any method without the samples.
@@ -38,6 +40,8 @@ QGRAPH_API Bytes statistics_bytes(const Statistics& statistics);
 QGRAPH_API Statistics read_statistics(const Bytes& content);
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"
 
 #ifndef QGRAPH_COMPILED
 #include "qgraph/quant/statistics_file_impl.hpp"

@@ -15,6 +15,8 @@
 #include "qgraph/quant/detail/fingerprint.hpp"
 #include "qgraph/quant/statistics.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 // A statistics file: the magic, the version, the fields in the order of visit_statistics(), and a Digest of all that.
 // Numbers are little-endian, and a list starts with its length in 64 bits.
 namespace qgraph {
@@ -160,3 +162,5 @@ QGRAPH_API Statistics read_statistics(const Bytes& content) {
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"

@@ -8,6 +8,8 @@
 #include "qgraph/quant/detail/fingerprint.hpp"
 #include "qgraph/quant/statistics.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 namespace detail {
 
@@ -56,3 +58,5 @@ QGRAPH_API Ranges Statistics::ranges(const Model& model, const RangeMethod& meth
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"

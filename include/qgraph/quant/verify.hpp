@@ -7,6 +7,8 @@
 #include "qgraph/passes/pipeline.hpp"
 #include "qgraph/quant/target_info.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 
 /// What verify() finds, along with the nodes that it cannot check.
@@ -41,6 +43,8 @@ inline void require_none(const std::vector<Violation>& violations, const TargetR
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"
 
 #ifndef QGRAPH_COMPILED
 #include "qgraph/quant/verify_impl.hpp"

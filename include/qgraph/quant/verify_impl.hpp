@@ -13,6 +13,8 @@
 #include "qgraph/quant/verify.hpp"
 #include "qgraph/runtime/basic_interpreter.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 namespace detail {
 
@@ -220,3 +222,5 @@ QGRAPH_API Warnings unverified_nodes(const Model& model, const TargetRules& targ
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"

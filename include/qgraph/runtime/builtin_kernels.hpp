@@ -1,6 +1,5 @@
 #pragma once
 
-#include "qgraph/core/config.hpp"
 #include "qgraph/runtime/kernel_set.hpp"
 
 namespace qgraph {

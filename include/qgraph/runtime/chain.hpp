@@ -6,10 +6,11 @@
 #include <span>
 #include <vector>
 
-#include "qgraph/core/config.hpp"
 #include "qgraph/core/executor.hpp"
 #include "qgraph/ir/value.hpp"
 #include "qgraph/runtime/rows.hpp"
+
+#include "qgraph/core/define_macros.inc"
 
 namespace qgraph::detail {
 
@@ -67,3 +68,5 @@ class FusedChain {
 };
 
 }  // namespace qgraph::detail
+
+#include "qgraph/core/undefine_macros.inc"

@@ -8,6 +8,8 @@
 #include "qgraph/runtime/chain.hpp"
 #include "qgraph/runtime/memory.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph::detail {
 namespace chain {
 
@@ -198,3 +200,5 @@ QGRAPH_API void FusedChain::run(const AnyExecutor& executor, ThreadScratch scrat
 }
 
 }  // namespace qgraph::detail
+
+#include "qgraph/core/undefine_macros.inc"

@@ -11,6 +11,8 @@
 #include "qgraph/runtime/chain_impl.hpp"
 #include "qgraph/runtime/kernel.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 // The part of GraphRunner that joins nodes at run time. No result changes, and the model stays as it is.
 namespace qgraph {
 namespace detail {
@@ -153,3 +155,5 @@ QGRAPH_API void GraphRunner::make_chain(std::span<const detail::ChainLink> links
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"

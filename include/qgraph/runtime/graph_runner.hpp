@@ -11,11 +11,12 @@
 #include <utility>
 #include <vector>
 
-#include "qgraph/core/config.hpp"
 #include "qgraph/ir/graph.hpp"
 #include "qgraph/runtime/chain.hpp"
 #include "qgraph/runtime/kernel_set.hpp"
 #include "qgraph/runtime/slot.hpp"
+
+#include "qgraph/core/define_macros.inc"
 
 namespace qgraph {
 
@@ -144,3 +145,5 @@ class GraphRunner {
 };
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"

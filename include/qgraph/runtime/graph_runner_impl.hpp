@@ -11,6 +11,8 @@
 #include "qgraph/ir/constants.hpp"
 #include "qgraph/runtime/kernel.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 namespace detail {
 
@@ -171,3 +173,5 @@ QGRAPH_API void GraphRunner::run(std::vector<NodeProfile>* profile) {
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"

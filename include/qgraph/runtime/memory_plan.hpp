@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "qgraph/core/config.hpp"
+#include "qgraph/core/define_macros.inc"
 
 namespace qgraph {
 
@@ -27,6 +27,8 @@ struct MemoryPlan {
 QGRAPH_API MemoryPlan plan_memory(std::span<const Lifetime> lifetimes);
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"
 
 #ifndef QGRAPH_COMPILED
 #include "qgraph/runtime/memory_plan_impl.hpp"

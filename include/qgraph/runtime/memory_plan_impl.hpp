@@ -11,6 +11,8 @@
 
 #include "qgraph/runtime/memory_plan.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 namespace detail {
 
@@ -161,3 +163,5 @@ QGRAPH_API MemoryPlan plan_memory(std::span<const Lifetime> lifetimes) {
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"

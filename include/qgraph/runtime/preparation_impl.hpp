@@ -9,6 +9,8 @@
 #include "qgraph/runtime/kernel.hpp"
 #include "qgraph/runtime/memory_plan.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 // The part of GraphRunner that infers shapes, prepares kernels and plans memory.
 namespace qgraph {
 namespace detail {
@@ -232,3 +234,5 @@ QGRAPH_API void GraphRunner::plan_arena() {
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"

@@ -7,12 +7,13 @@
 #include <utility>
 #include <vector>
 
-#include "qgraph/core/config.hpp"
 #include "qgraph/core/type_list.hpp"
 #include "qgraph/ir/model.hpp"
 #include "qgraph/runtime/graph_runner.hpp"
 #include "qgraph/runtime/options.hpp"
 #include "qgraph/runtime/prepare_budget.hpp"
+
+#include "qgraph/core/define_macros.inc"
 
 namespace qgraph {
 
@@ -141,3 +142,5 @@ class Session {
 };
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"

@@ -13,6 +13,8 @@
 #include "qgraph/runtime/kernel.hpp"
 #include "qgraph/runtime/thread_pool.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 namespace detail {
 
@@ -180,3 +182,5 @@ QGRAPH_API std::string Session::describe(int graph, NodeId node) const {
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"

@@ -6,8 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "qgraph/core/config.hpp"
 #include "qgraph/ir/tensor.hpp"
+
+#include "qgraph/core/define_macros.inc"
 
 namespace qgraph {
 
@@ -58,6 +59,8 @@ struct Summary {
 QGRAPH_API Summary summarize(const Model& model, const KernelSet& kernels, const InterpreterOptions& options);
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"
 
 #ifndef QGRAPH_COMPILED
 #include "qgraph/runtime/summary_impl.hpp"

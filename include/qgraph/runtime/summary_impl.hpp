@@ -13,6 +13,8 @@
 #include "qgraph/runtime/basic_interpreter.hpp"
 #include "qgraph/runtime/summary.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 namespace detail {
 
@@ -100,3 +102,5 @@ QGRAPH_API Summary summarize(const Model& model, const KernelSet& kernels, const
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "qgraph/core/config.hpp"
+#include "qgraph/core/define_macros.inc"
 
 namespace qgraph {
 
@@ -40,6 +40,8 @@ QGRAPH_API RunTimes time_runs(BasicInterpreter& interpreter, double seconds);
 QGRAPH_API std::vector<LayerTime> time_layers(BasicInterpreter& interpreter, double seconds);
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"
 
 #ifndef QGRAPH_COMPILED
 #include "qgraph/runtime/timing_impl.hpp"

@@ -13,6 +13,8 @@
 #include "qgraph/runtime/basic_interpreter.hpp"
 #include "qgraph/runtime/timing.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 namespace detail {
 
@@ -131,3 +133,5 @@ QGRAPH_API std::vector<LayerTime> time_layers(BasicInterpreter& interpreter, dou
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"

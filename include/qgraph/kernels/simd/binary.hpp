@@ -11,6 +11,8 @@
 #include "qgraph/kernels/binary_arithmetic.hpp"
 #include "qgraph/kernels/simd/rescale.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph::simd {
 
 /// One row of a quantized sum or product. An input with a step of 0 is one value, repeated.
@@ -102,3 +104,5 @@ auto binary_routine(Kernels kernels) {
 }
 
 }  // namespace qgraph::simd
+
+#include "qgraph/core/undefine_macros.inc"

@@ -5,9 +5,10 @@
 #include <cstdint>
 
 #include "qgraph/core/affine.hpp"
-#include "qgraph/core/config.hpp"
 #include "qgraph/core/isa.hpp"
 #include "qgraph/core/window.hpp"
+
+#include "qgraph/core/define_macros.inc"
 
 namespace qgraph::simd {
 
@@ -74,6 +75,8 @@ struct FoldRoutines {
 QGRAPH_API const FoldRoutines& fold_routines(Kernels kernels);
 
 }  // namespace qgraph::simd
+
+#include "qgraph/core/undefine_macros.inc"
 
 #ifndef QGRAPH_COMPILED
 #include "qgraph/kernels/simd/folds_impl.hpp"

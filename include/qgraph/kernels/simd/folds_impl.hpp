@@ -9,6 +9,8 @@
 #include "qgraph/kernels/simd/curves.hpp"
 #include "qgraph/kernels/simd/folds.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 /// @cond
 #define QGRAPH_SIMD_BODY "qgraph/kernels/simd/body/normalize.inc"
 #include "qgraph/kernels/simd/for_each_isa.inc"
@@ -23,3 +25,5 @@ QGRAPH_API const FoldRoutines& fold_routines(Kernels kernels) {
 }
 
 }  // namespace qgraph::simd
+
+#include "qgraph/core/undefine_macros.inc"

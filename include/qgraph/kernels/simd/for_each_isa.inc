@@ -6,6 +6,8 @@
 #include "qgraph/kernels/simd/isa/neon.hpp"
 #include "qgraph/kernels/simd/isa/portable.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph::simd::portable {
 #include QGRAPH_SIMD_BODY
 }
@@ -35,3 +37,5 @@ namespace qgraph::simd::neon_dot {
 #endif
 
 #undef QGRAPH_SIMD_BODY
+
+#include "qgraph/core/undefine_macros.inc"

@@ -2,8 +2,9 @@
 
 #include <cstdint>
 
-#include "qgraph/core/config.hpp"
 #include "qgraph/core/isa.hpp"
+
+#include "qgraph/core/define_macros.inc"
 
 namespace qgraph::simd {
 
@@ -25,6 +26,8 @@ struct FourierRoutines {
 QGRAPH_API const FourierRoutines& fourier_routines(Kernels kernels);
 
 }  // namespace qgraph::simd
+
+#include "qgraph/core/undefine_macros.inc"
 
 #ifndef QGRAPH_COMPILED
 #include "qgraph/kernels/simd/fourier_impl.hpp"

@@ -9,6 +9,8 @@
 #include "qgraph/kernels/simd/fourier.hpp"
 #include "qgraph/kernels/simd/lanes.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 /// @cond
 #define QGRAPH_SIMD_BODY "qgraph/kernels/simd/body/fourier.inc"
 #include "qgraph/kernels/simd/for_each_isa.inc"
@@ -21,3 +23,5 @@ QGRAPH_API const FourierRoutines& fourier_routines(Kernels kernels) {
 }
 
 }  // namespace qgraph::simd
+
+#include "qgraph/core/undefine_macros.inc"

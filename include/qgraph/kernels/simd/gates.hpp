@@ -4,8 +4,9 @@
 #include <cstdint>
 
 #include "qgraph/core/affine.hpp"
-#include "qgraph/core/config.hpp"
 #include "qgraph/core/isa.hpp"
+
+#include "qgraph/core/define_macros.inc"
 
 namespace qgraph::simd {
 
@@ -45,6 +46,8 @@ struct GateRoutines {
 QGRAPH_API const GateRoutines& gate_routines(Kernels kernels);
 
 }  // namespace qgraph::simd
+
+#include "qgraph/core/undefine_macros.inc"
 
 #ifndef QGRAPH_COMPILED
 #include "qgraph/kernels/simd/gates_impl.hpp"

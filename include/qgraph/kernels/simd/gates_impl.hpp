@@ -11,6 +11,8 @@
 #include "qgraph/kernels/simd/gates.hpp"
 #include "qgraph/kernels/simd/rescale.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 /// @cond
 #define QGRAPH_SIMD_BODY "qgraph/kernels/simd/body/gates.inc"
 #include "qgraph/kernels/simd/for_each_isa.inc"
@@ -23,3 +25,5 @@ QGRAPH_API const GateRoutines& gate_routines(Kernels kernels) {
 }
 
 }  // namespace qgraph::simd
+
+#include "qgraph/core/undefine_macros.inc"

@@ -5,11 +5,12 @@
 #include <cstdint>
 
 #include "qgraph/core/affine.hpp"
-#include "qgraph/core/config.hpp"
 #include "qgraph/core/element_type.hpp"
 #include "qgraph/core/isa.hpp"
 #include "qgraph/kernels/binary_arithmetic.hpp"
 #include "qgraph/kernels/map.hpp"
+
+#include "qgraph/core/define_macros.inc"
 
 namespace qgraph::simd {
 
@@ -99,6 +100,8 @@ QGRAPH_API const MapRoutines& map_routines(Kernels kernels);
 QGRAPH_API SpreadRoutine spread_routine(Kernels kernels);
 
 }  // namespace qgraph::simd
+
+#include "qgraph/core/undefine_macros.inc"
 
 #ifndef QGRAPH_COMPILED
 #include "qgraph/kernels/simd/maps_impl.hpp"

@@ -12,6 +12,8 @@
 #include "qgraph/kernels/simd/maps.hpp"
 #include "qgraph/kernels/simd/rescale.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 /// @cond
 #define QGRAPH_SIMD_BODY "qgraph/kernels/simd/body/float_maps.inc"
 #include "qgraph/kernels/simd/for_each_isa.inc"
@@ -26,3 +28,5 @@ QGRAPH_API const MapRoutines& map_routines(Kernels kernels) { return QGRAPH_SIMD
 QGRAPH_API SpreadRoutine spread_routine(Kernels kernels) { return QGRAPH_SIMD_SELECT(kernels, spread_words); }
 
 }  // namespace qgraph::simd
+
+#include "qgraph/core/undefine_macros.inc"

@@ -3,8 +3,9 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "qgraph/core/config.hpp"
 #include "qgraph/core/isa.hpp"
+
+#include "qgraph/core/define_macros.inc"
 
 namespace qgraph::simd {
 
@@ -49,6 +50,8 @@ struct MatMulRoutines {
 QGRAPH_API const MatMulRoutines& matmul_routines(Kernels kernels);
 
 }  // namespace qgraph::simd
+
+#include "qgraph/core/undefine_macros.inc"
 
 #ifndef QGRAPH_COMPILED
 #include "qgraph/kernels/simd/matmul_impl.hpp"

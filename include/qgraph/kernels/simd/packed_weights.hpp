@@ -12,6 +12,8 @@
 #include "qgraph/kernels/convolution_shape.hpp"
 #include "qgraph/kernels/simd/routines.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph::simd {
 
 /// A filter in any layout: `data[channel * channel_stride + depth * depth_stride]`, where `depth` counts through the
@@ -251,3 +253,5 @@ class PackedWeights {
 };
 
 }  // namespace qgraph::simd
+
+#include "qgraph/core/undefine_macros.inc"

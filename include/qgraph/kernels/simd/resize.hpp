@@ -4,9 +4,10 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "qgraph/core/config.hpp"
 #include "qgraph/core/isa.hpp"
 #include "qgraph/kernels/resize_axis.hpp"
+
+#include "qgraph/core/define_macros.inc"
 
 namespace qgraph::simd {
 
@@ -37,6 +38,8 @@ using ResizeRoutines = std::array<void (*)(const ResizeJob&), 4>;
 QGRAPH_API const ResizeRoutines& resize_routines(Kernels kernels);
 
 }  // namespace qgraph::simd
+
+#include "qgraph/core/undefine_macros.inc"
 
 #ifndef QGRAPH_COMPILED
 #include "qgraph/kernels/simd/resize_impl.hpp"

@@ -12,6 +12,8 @@
 #include "qgraph/kernels/simd/winograd.hpp"
 #include "qgraph/kernels/simd/zeros.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph::simd {
 
 /// The routines for blocks of one width.
@@ -70,3 +72,5 @@ extern template const Routines& routines_for<std::int16_t>(Kernels);
 #endif
 
 }  // namespace qgraph::simd
+
+#include "qgraph/core/undefine_macros.inc"

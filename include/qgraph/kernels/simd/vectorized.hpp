@@ -1,14 +1,8 @@
 #pragma once
 
-#include "qgraph/kernels/simd/isa/targets.hpp"
+#include "qgraph/core/isa.hpp"
 
-/// @cond
-#ifdef __clang__
-#define QGRAPH_VECTORIZE gnu::flatten
-#else  // At -O2, GCC leaves every loop of unknown length scalar.
-#define QGRAPH_VECTORIZE gnu::flatten, gnu::optimize("tree-vectorize", "vect-cost-model=dynamic")
-#endif
-/// @endcond
+#include "qgraph/core/define_macros.inc"
 
 namespace qgraph::simd {
 namespace detail {
@@ -38,3 +32,5 @@ void vectorized([[maybe_unused]] Kernels kernels, Loops&& loops) {
 }
 
 }  // namespace qgraph::simd
+
+#include "qgraph/core/undefine_macros.inc"

@@ -14,6 +14,8 @@
 #include "qgraph/ops/elementwise.hpp"
 #include "qgraph/runtime/operators/map_step.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph::detail {
 
 // Whether an 8- or 16-bit operand stands for real numbers here; see MathOperator::plain_integers.
@@ -103,3 +105,5 @@ void expect_fixed_output(const Preparation& node) {
 }
 
 }  // namespace qgraph::detail
+
+#include "qgraph/core/undefine_macros.inc"

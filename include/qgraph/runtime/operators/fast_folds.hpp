@@ -8,6 +8,8 @@
 #include "qgraph/kernels/simd/reduction.hpp"
 #include "qgraph/runtime/operators/map_step.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 // The vector forms of operators that make one value of many. Each is empty where try_fast_path() would be, and for
 // types that are neither float nor quantized.
 namespace qgraph::detail {
@@ -36,6 +38,8 @@ QGRAPH_API Step fast_word_softmax_step(const Preparation& node, const reference:
 QGRAPH_API Step row_step(const Preparation& node, const Mapping& mapping);
 
 }  // namespace qgraph::detail
+
+#include "qgraph/core/undefine_macros.inc"
 
 #ifndef QGRAPH_COMPILED
 #include "qgraph/runtime/operators/fast_folds_impl.hpp"

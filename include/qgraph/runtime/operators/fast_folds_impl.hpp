@@ -13,6 +13,8 @@
 #include "qgraph/runtime/operators/by_rows.hpp"
 #include "qgraph/runtime/operators/fast_folds.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph::detail {
 
 inline bool has_folds(const Preparation& node) {
@@ -272,3 +274,5 @@ QGRAPH_API Step row_step(const Preparation& node, const Mapping& mapping) {
 }
 
 }  // namespace qgraph::detail
+
+#include "qgraph/core/undefine_macros.inc"

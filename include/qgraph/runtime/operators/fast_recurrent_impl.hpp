@@ -14,6 +14,8 @@
 #include "qgraph/runtime/operators/fast_recurrent.hpp"
 #include "qgraph/runtime/operators/recurrent_matrix.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph::detail {
 namespace recurrent {
 
@@ -357,3 +359,5 @@ QGRAPH_API Step fast_svdf_step(const Preparation& node, const Pass& pass,
 }
 
 }  // namespace qgraph::detail
+
+#include "qgraph/core/undefine_macros.inc"

@@ -10,6 +10,8 @@
 #include "qgraph/kernels/simd/maps.hpp"
 #include "qgraph/runtime/kernel.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 // The Steps of elementwise operators. All types and functions share them, so that each adds only one loop to a program.
 namespace qgraph::detail {
 
@@ -58,6 +60,8 @@ inline const simd::QuantizedMaps& quantized_maps(const Preparation& node, Elemen
 }
 
 }  // namespace qgraph::detail
+
+#include "qgraph/core/undefine_macros.inc"
 
 #ifndef QGRAPH_COMPILED
 #include "qgraph/runtime/operators/map_step_impl.hpp"

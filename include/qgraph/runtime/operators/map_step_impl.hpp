@@ -13,6 +13,8 @@
 #include "qgraph/runtime/operators/by_rows.hpp"
 #include "qgraph/runtime/operators/map_step.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph::detail {
 
 // A copy with a vector to spare. One that is `optional` throws std::bad_alloc if there is no room.
@@ -235,3 +237,5 @@ QGRAPH_API Step formula_step(const Preparation& node, simd::Formula formula, con
 }
 
 }  // namespace qgraph::detail
+
+#include "qgraph/core/undefine_macros.inc"

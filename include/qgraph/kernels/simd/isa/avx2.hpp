@@ -3,8 +3,10 @@
 #include <concepts>
 #include <cstdint>
 
+#include "qgraph/core/isa.hpp"
 #include "qgraph/kernels/simd/dot.hpp"
-#include "qgraph/kernels/simd/isa/targets.hpp"
+
+#include "qgraph/core/define_macros.inc"
 
 #ifdef QGRAPH_X86
 #include <immintrin.h>
@@ -108,3 +110,5 @@ QGRAPH_INLINE Floats square_root(Floats values) { return _mm256_sqrt_ps(values);
 QGRAPH_END_TARGET
 /// @endcond
 #endif
+
+#include "qgraph/core/undefine_macros.inc"

@@ -5,6 +5,8 @@
 
 #include "qgraph/kernels/simd/isa/portable.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 #ifdef QGRAPH_ARM
 #include <arm_neon.h>
 
@@ -53,3 +55,5 @@ QGRAPH_INLINE Ints add_neighbours(Ints a, Ints b) { return as<Ints>(vpaddq_s32(a
 }  // namespace qgraph::simd::neon_dot
 /// @endcond
 #endif
+
+#include "qgraph/core/undefine_macros.inc"

@@ -4,8 +4,10 @@
 #include <cstdint>
 #include <limits>
 
+#include "qgraph/core/isa.hpp"
 #include "qgraph/kernels/simd/dot.hpp"
-#include "qgraph/kernels/simd/isa/targets.hpp"
+
+#include "qgraph/core/define_macros.inc"
 
 /// @cond
 // The compiler's own 128-bit vectors. This file also says what each instruction set must provide.
@@ -114,3 +116,5 @@ QGRAPH_INLINE Floats square_root(Floats values) {
 
 }  // namespace qgraph::simd::portable
 /// @endcond
+
+#include "qgraph/core/undefine_macros.inc"

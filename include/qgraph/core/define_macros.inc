@@ -1,8 +1,33 @@
-#pragma once
+// The library's own macros. A header that uses one includes this file before its code, and undefine_macros.inc after
+// it, so that none reaches a user's source. Such pairs may nest: the second file restores what the first one found.
 
-#include "qgraph/core/isa.hpp"
+#pragma push_macro("QGRAPH_API")
+#pragma push_macro("QGRAPH_ARM")
+#pragma push_macro("QGRAPH_BEGIN_AVX2")
+#pragma push_macro("QGRAPH_BEGIN_AVX512")
+#pragma push_macro("QGRAPH_BEGIN_TARGET")
+#pragma push_macro("QGRAPH_END_TARGET")
+#pragma push_macro("QGRAPH_INLINE")
+#pragma push_macro("QGRAPH_PRAGMA")
+#pragma push_macro("QGRAPH_SIMD_SELECT")
+#pragma push_macro("QGRAPH_UNROLL")
+#pragma push_macro("QGRAPH_VECTORIZE")
+#pragma push_macro("QGRAPH_X86")
 
-/// @cond
+// Marks a function whose body is in a *_impl.hpp header. By default the body is included and inline; with
+// QGRAPH_COMPILED it comes from the qgraph::compiled library.
+#ifdef QGRAPH_COMPILED
+#define QGRAPH_API
+#else
+#define QGRAPH_API inline
+#endif
+
+#if defined(__x86_64__) && defined(__GNUC__)
+#define QGRAPH_X86 1  // The AVX2 and AVX-512 kernels can be compiled.
+#elif defined(__aarch64__) && defined(__GNUC__)
+#define QGRAPH_ARM 1  // The NEON kernels can be compiled.
+#endif
+
 #define QGRAPH_PRAGMA(words) _Pragma(#words)
 
 // Code between these is compiled for more instructions than the rest of the program, so users need no -march flag.
@@ -37,4 +62,9 @@
   ((kernels) == ::qgraph::Kernels::portable ? ::qgraph::simd::portable::__VA_ARGS__ \
                                             : ::qgraph::simd::portable::__VA_ARGS__)
 #endif
-/// @endcond
+
+#ifdef __clang__
+#define QGRAPH_VECTORIZE gnu::flatten
+#else  // At -O2, GCC leaves every loop of unknown length scalar.
+#define QGRAPH_VECTORIZE gnu::flatten, gnu::optimize("tree-vectorize", "vect-cost-model=dynamic")
+#endif
