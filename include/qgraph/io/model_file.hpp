@@ -5,20 +5,12 @@
 #include <string>
 
 #include "qgraph/core/bytes.hpp"
+#include "qgraph/io/write_options.hpp"
 #include "qgraph/ir/model.hpp"
 
 #include "qgraph/core/define_macros.inc"
 
 namespace qgraph {
-
-/// How a model is written.
-struct WriteOptions {
-  /// Record each node's origins in ONE's source and op tables. A model that was read with them keeps them anyway.
-  bool origins = false;
-  /// A model of more bytes than this keeps its constants after the FlatBuffer, which older runtimes cannot read.
-  /// The default is the most that a FlatBuffer can hold.
-  std::uint64_t inline_limit = 0x7ffffffe;
-};
 
 /// Reads and checks a Circle or TFLite file; its content tells which. Constants stay in the mapped file.
 QGRAPH_API Model read_model(const std::filesystem::path& path);

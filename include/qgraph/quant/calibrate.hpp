@@ -12,52 +12,19 @@
 
 #include "qgraph/core/samples.hpp"
 #include "qgraph/passes/pipeline.hpp"
+#include "qgraph/quant/calibrate_options.hpp"
+#include "qgraph/quant/detail/recorder.hpp"
 #include "qgraph/quant/statistics.hpp"
 
 #include "qgraph/core/define_macros.inc"
 
 namespace qgraph {
 
-/// How samples are run, and what is kept of them.
-struct CalibrateOptions {
-  int threads = 0;       ///< 0 for one on each processor. The result does not depend on it.
-  bool channels = true;  ///< Whether to measure single channels too, which only per-layer quantization needs.
-
-  bool sample_ranges = false;  ///< Whether to keep each sample's range even if `method` does not read it.
-  bool histograms = false;     ///< Whether to keep histograms even if `method` does not read them.
-
-  std::optional<RangeMethod> method{};  ///< In place of calibrate()'s template argument.
-
-  /// The signatures that each sample runs through, in turn and on one state. By default it runs the main graph.
-  std::vector<std::string> signatures{};
-
-  /// Whether the samples are the steps of one stream: they then run in order, each on the state that the last has left.
-  bool keep_state = false;
-
-  /// Called after each sample, on any thread but on one at a time. It may throw to stop the run.
-  std::function<void(std::size_t done, std::size_t total)> progress{};
-
-  /// Statistics from before, which calibrate() then uses in place of the samples.
-  std::shared_ptr<const Statistics> statistics{};
-};
-
 /// What calibrate() takes: a rule such as Percentile, or a type that keeps statistics of its own.
 template <class Method>
 concept CalibrationMethod = Calibrator<Method> || RangeRule<Method>;
 
 namespace detail {
-
-// Where one thread's values also go. Tensors go by their number in MeasuredTensors.
-class Recorder {
- public:
-  Recorder() = default;
-  Recorder(const Recorder&) = delete;
-  Recorder& operator=(const Recorder&) = delete;
-  virtual ~Recorder() = default;
-
-  virtual void observe(std::size_t tensor, std::span<const float> values) = 0;
-  virtual void end_sample(bool finite) = 0;
-};
 
 // Runs a Calibrator of the user's. It keeps samples with a NaN or infinity apart.
 template <Calibrator Method>

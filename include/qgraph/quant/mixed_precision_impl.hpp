@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "qgraph/quant/compare.hpp"
 #include "qgraph/quant/detail/choices.hpp"
 #include "qgraph/quant/detail/compare/sensitivity.hpp"
 #include "qgraph/quant/mixed_precision.hpp"

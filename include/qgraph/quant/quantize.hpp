@@ -9,16 +9,6 @@
 
 namespace qgraph {
 
-/// The granularity that `options` ask for; throws if the target does not run the scheme with it.
-inline Granularity granularity_for(const TargetInfo& target, const SchemeInfo& scheme, const QuantizeOptions& options) {
-  const Granularity chosen =
-      options.granularity.value_or(scheme.per_channel ? Granularity::channel : Granularity::layer);
-  const bool per_channel = chosen == Granularity::channel;
-  require(per_channel ? scheme.per_channel : scheme.per_layer, "target ", target.rules.name, " runs scheme ",
-          scheme.name, " only per ", per_channel ? "layer" : "channel");
-  return chosen;
-}
-
 /// quantize() without equalization, and with a report on each node.
 QGRAPH_API QuantizeReport apply_quantization(Model& model, const Ranges& ranges, const TargetInfo& target,
                                              const SchemeInfo& scheme, const QuantizeOptions& options,

@@ -9,6 +9,7 @@
 #include "qgraph/core/affine.hpp"
 #include "qgraph/core/scheme.hpp"
 #include "qgraph/quant/ranges.hpp"
+#include "qgraph/quant/target_info.hpp"
 
 namespace qgraph {
 
@@ -53,5 +54,15 @@ struct QuantizeOptions {
   std::vector<TensorOptions> tensors{};
   Formulas formulas = Formulas::standard;
 };
+
+/// The granularity that `options` ask for; throws if the target does not run the scheme with it.
+inline Granularity granularity_for(const TargetInfo& target, const SchemeInfo& scheme, const QuantizeOptions& options) {
+  const Granularity chosen =
+      options.granularity.value_or(scheme.per_channel ? Granularity::channel : Granularity::layer);
+  const bool per_channel = chosen == Granularity::channel;
+  require(per_channel ? scheme.per_channel : scheme.per_layer, "target ", target.rules.name, " runs scheme ",
+          scheme.name, " only per ", per_channel ? "layer" : "channel");
+  return chosen;
+}
 
 }  // namespace qgraph

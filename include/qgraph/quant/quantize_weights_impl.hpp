@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "qgraph/passes/dead_nodes.hpp"
+#include "qgraph/quant/calibrate.hpp"
 #include "qgraph/quant/detail/choices.hpp"
 #include "qgraph/quant/detail/constants.hpp"
 #include "qgraph/quant/detail/copies.hpp"

@@ -16,7 +16,7 @@
 #include "qgraph/io/detail/options_writer.hpp"
 #include "qgraph/io/detail/origin_tables.hpp"
 #include "qgraph/io/detail/tensor_writer.hpp"
-#include "qgraph/io/model_file.hpp"
+#include "qgraph/io/write_options.hpp"
 
 namespace qgraph::detail {
 

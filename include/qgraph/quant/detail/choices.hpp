@@ -12,7 +12,7 @@
 
 #include "qgraph/quant/detail/findings.hpp"
 #include "qgraph/quant/detail/request.hpp"
-#include "qgraph/quant/quantize.hpp"
+#include "qgraph/quant/quantize_options.hpp"
 
 namespace qgraph::detail {
 

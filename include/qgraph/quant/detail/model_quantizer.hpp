@@ -7,10 +7,12 @@
 #include <utility>
 #include <vector>
 
+#include "qgraph/quant/calibrate.hpp"
 #include "qgraph/quant/detail/choices.hpp"
 #include "qgraph/quant/detail/embeddings.hpp"
 #include "qgraph/quant/detail/graph_quantizer.hpp"
 #include "qgraph/quant/detail/reporter.hpp"
+#include "qgraph/quant/verify.hpp"
 
 namespace qgraph::detail {
 

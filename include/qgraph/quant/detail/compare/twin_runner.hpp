@@ -10,7 +10,9 @@
 #include <utility>
 #include <vector>
 
-#include "qgraph/quant/compare.hpp"
+#include "qgraph/core/samples.hpp"
+#include "qgraph/passes/pipeline.hpp"
+#include "qgraph/quant/compare_options.hpp"
 #include "qgraph/quant/detail/compare/layer_pairs.hpp"
 #include "qgraph/quant/detail/compare/output_error.hpp"
 #include "qgraph/runtime/basic_interpreter.hpp"
