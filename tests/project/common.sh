@@ -10,6 +10,7 @@ trap 'wait; rm -rf "$work"' EXIT
 recent_clang=${QGRAPH_CLANG:-clang++-19}
 strict=(-std=c++20 -Wall -Wextra -Wconversion -Werror)
 digits=("$root/examples/digits/digits.tflite" "$root/examples/digits/calibration.npy")
+mapfile -t headers < <(cd include && find qgraph -name '*.hpp' | sort)
 
 fail() {
   echo "$*" >&2
