@@ -15,6 +15,8 @@
 #include "qgraph/quant/accurate/split.hpp"
 #include "qgraph/quant/accurate/sweep.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 namespace detail::accurate {
 
@@ -209,3 +211,5 @@ QGRAPH_API QuantizeReport quantize_accurately(Model& model, const Ranges& ranges
 }
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"

@@ -39,7 +39,7 @@ struct Border {
 /// Says that each element of a tensor follows from the element of `source` at the same position.
 struct ElementFunction {
   const Value* source = nullptr;
-  std::vector<std::byte> table;  ///< The results for the 256 values of an 8-bit source. Empty for Logistic of floats.
+  std::vector<std::byte> table{};  ///< The results for the 256 values of an 8-bit source. Empty for Logistic of floats.
 };
 
 /// One graph, ready to run. Control-flow kernels call their subgraphs through it.

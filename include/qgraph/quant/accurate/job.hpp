@@ -6,7 +6,8 @@
 #include <vector>
 
 #include "qgraph/core/samples.hpp"
-#include "qgraph/quant/accurate.hpp"
+#include "qgraph/quant/accurate_options.hpp"
+#include "qgraph/quant/quantize.hpp"
 #include "qgraph/runtime/kernel_set.hpp"
 #include "qgraph/runtime/thread_pool.hpp"
 

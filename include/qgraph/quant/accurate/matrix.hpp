@@ -7,6 +7,8 @@
 
 #include "qgraph/kernels/simd/vectorized.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph::detail::accurate {
 
 template <class Loops>
@@ -119,3 +121,5 @@ inline void add_rows(float* to, float sign, const float* factors, std::size_t fa
 }
 
 }  // namespace qgraph::detail::accurate
+
+#include "qgraph/core/undefine_macros.inc"

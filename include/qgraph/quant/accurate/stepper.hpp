@@ -94,9 +94,9 @@ class Stepper {
   // Some nodes as a model of their own.
   struct Stretch {
     Model model;
-    std::vector<TensorId> inputs;  // This and `outputs` have the ids of the whole graph.
-    std::vector<TensorId> outputs;
-    std::map<TensorId, TensorId> copies;
+    std::vector<TensorId> inputs{};  // This and `outputs` have the ids of the whole graph.
+    std::vector<TensorId> outputs{};
+    std::map<TensorId, TensorId> copies{};
   };
 
   [[nodiscard]] Life life_of(TensorId id) const { return id.index() < lives_.size() ? lives_[id.index()] : Life{}; }

@@ -14,6 +14,8 @@
 #include "qgraph/runtime/operators/by_rows.hpp"
 #include "qgraph/runtime/operators/movement/moves.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 namespace detail {
 
@@ -146,3 +148,5 @@ struct Kernel<Op> {
 /// @endcond
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"
