@@ -65,8 +65,16 @@ inline void set_scale(Model& model, const TensorOptions& options, const Operator
   const auto [index, id] = find_quantized_tensor(model, options.name);
   Graph& graph = model.graphs[index];
   Tensor& tensor = graph.tensor(id);
+  const auto require_no_state = [&](NodeId node) {
+    const OperatorInfo* info = node ? operators.find(graph.node(node).operation) : nullptr;
+    if (info == nullptr || position_of(*info, Role::Kind::state) < 0) return;
+    fail("tensor ", quote(options.name), " belongs to ", graph.describe(node),
+         ", whose state and biases depend on it; set it when you quantize");
+  };
+  require_no_state(graph.producer(id));
   std::vector<NodeId> layers;
   for (const Use use : graph.consumers(id)) {
+    require_no_state(use.node);
     const OperatorInfo* info = operators.find(graph.node(use.node).operation);
     if (info != nullptr && is_layer(*info)) layers.push_back(use.node);
   }

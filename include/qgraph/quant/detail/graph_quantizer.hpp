@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "qgraph/quant/detail/copies.hpp"
+#include "qgraph/quant/detail/plan.hpp"
 #include "qgraph/quant/detail/rounding_error.hpp"
 #include "qgraph/quant/detail/weights.hpp"
 
@@ -185,7 +186,7 @@ class GraphQuantizer {
     }
     if (is_layer(info)) quantize_layer(id, info);
     if (is_lstm(node.operation)) {
-      quantize_lstm(source_, graph_, id, *choice.scheme, plan_.encoding(id, node.inputs[0]).affine,
+      quantize_lstm(source_, graph_, request_, id, *choice.scheme, plan_.encoding(id, node.inputs[0]).affine,
                     plan_.encoding(node.outputs[0]).affine, copies_);
     }
     for (const auto adapt : choice.scheme->rules_for(node.operation).adaptations) adapt(graph_.operation(id));

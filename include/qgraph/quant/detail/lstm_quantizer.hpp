@@ -8,9 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "qgraph/quant/detail/constants.hpp"
 #include "qgraph/quant/detail/copies.hpp"
-#include "qgraph/quant/detail/request.hpp"
+#include "qgraph/quant/detail/weights.hpp"
 
 // The integer LSTM: 8-bit weights with one scale each, 16-bit gates and cell state, and a hidden state like its output.
 namespace qgraph::detail {
@@ -90,8 +89,8 @@ inline void add_lstm_intermediates(Graph& graph, const Request& request) {
 }
 
 // Quantizes the weights, biases, state and intermediates of one LSTM. `graph` started as a copy of `source`.
-inline void quantize_lstm(const Graph& source, Graph& graph, NodeId id, const SchemeInfo& scheme, Affine input,
-                          Affine output, Copies& copies) {
+inline void quantize_lstm(const Graph& source, Graph& graph, const Request& request, NodeId id,
+                          const SchemeInfo& scheme, Affine input, Affine output, Copies& copies) {
   constexpr Lstm::Direction operands = Lstm::forward;
   constexpr Affine gate_sum{0x1p-12F};
   const Node& node = source.node(id);
@@ -105,11 +104,13 @@ inline void quantize_lstm(const Graph& source, Graph& graph, NodeId id, const Sc
     graph.set_input({id, position}, copy);
   };
   const auto put_weights = [&](int position, const Array& bias, Affine from) {
-    const Array real = values_at(position);
-    const WeightStatistics statistics{real, 0};
-    Quantization parameters = statistics.choose(
-        scheme.weight, true, false, least_weight_scales(statistics, bias.view<float>(), from, gate_sum, scheme, false));
-    put(position, real, scheme.weight, parameters);
+    Weights weights{source, lstm_input(node, position), 0};
+    require(std::cmp_equal(bias.shape.elements(), weights.statistics.ranges.size()), source.describe(id),
+            ": a bias does not match its weights");
+    weights.choose(source, request, {&scheme, false}, scheme.weight, true,
+                   least_weight_scales(weights.statistics, bias.view<float>(), from, gate_sum, scheme, false));
+    Quantization parameters = Quantization::of(weights.parameters.channel(0));
+    put(position, weights.real, scheme.weight, parameters);
     return parameters;
   };
   for (int gate = 0; gate < 4; ++gate) {

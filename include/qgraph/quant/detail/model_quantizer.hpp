@@ -53,7 +53,7 @@ class ModelQuantizer {
     granularity_for(target, scheme, options);
     require_port_types();
     require_float_model(model);
-    if (has_samples_) require_ranges_of(model, ranges);
+    has_samples_ ? require_ranges_of(model, ranges) : require_sound_nodes();
     for (std::size_t index = 0; index < source_.graphs.size(); ++index) {
       Graph& graph = source_.graphs[index];
       Request& request =
@@ -96,6 +96,12 @@ class ModelQuantizer {
   static bool is_reached(const Request& request) {
     return request.index == 0 ||
            std::any_of(request.ranges.begin(), request.ranges.end(), [](Interval range) { return !range.empty(); });
+  }
+
+  // Calibration would have found such faults.
+  void require_sound_nodes() const {
+    Model checked = source_;
+    run_passes(checked, {}, {.target = target_.rules, .operators = operators_, .kernels = &kernels_});
   }
 
   void require_port_types() const {

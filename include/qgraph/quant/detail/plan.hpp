@@ -20,24 +20,6 @@ namespace qgraph::detail {
 
 inline constexpr std::string_view unmeasured = "calibration saw no numbers there";
 
-inline Affine affine_of_range(Interval range, ElementType type, bool symmetric, Formulas formulas) {
-  return formulas == Formulas::one ? nudge_as_one(range, type, symmetric, 0).affine
-                                   : activation_affine(range, type, symmetric);
-}
-
-// Parameters that were meant for another type give way to their range.
-inline Affine pinned_affine(const Tensor& tensor, const Pin& pin, ElementType type, bool symmetric, Formulas formulas) {
-  if (pin.affine && !pin.type) {
-    require_zero_point(tensor.name, *pin.affine, type, symmetric);
-    return *pin.affine;
-  }
-  if (pin.affine && bits_of(*pin.type) == bits_of(type)) {
-    const Affine same = shifted(*pin.affine, *pin.type, type);
-    if (!symmetric || same.zero_point == 0) return same;
-  }
-  return affine_of_range(pin.range, type, symmetric, formulas);
-}
-
 // Decides which nodes of a graph are quantized, and the parameters of each activation.
 class Plan {
  public:
@@ -177,13 +159,10 @@ class Plan {
   }
 
   static void measure_constant(const Array& real, TensorPlan& tensor) {
+    const Extent extent = extent_of({real.view<float>().data(), static_cast<std::size_t>(real.shape.elements())});
     Interval all{0, 0};
-    bool has_nan = false;
-    for (const float value : real.view<float>()) {
-      all.include(value);
-      has_nan |= std::isnan(value);
-    }
-    tensor.is_finite = !has_nan && std::isfinite(all.min) && std::isfinite(all.max);
+    all.include(extent.range);
+    tensor.is_finite = extent.is_finite;
     tensor.is_masked = holds_mask(all);
     if (tensor.is_masked) {
       all = {0, 0};
@@ -191,7 +170,7 @@ class Plan {
         if (std::abs(value) < 1e8F) all.include(value);
       }
     }
-    tensor.range = has_nan ? Interval{} : all;
+    tensor.range = extent.has_nan ? Interval{} : all;
   }
 
   // Without samples, what a node only moves into a tensor of known range has that range.

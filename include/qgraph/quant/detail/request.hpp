@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "qgraph/quant/parameters.hpp"
 #include "qgraph/quant/quantize_options.hpp"
 #include "qgraph/quant/target_info.hpp"
 
@@ -35,6 +36,24 @@ struct Pin {
   std::optional<Affine> affine{};
   std::optional<ElementType> type{};  // The one that `affine` is meant for; by default the tensor's own.
 };
+
+inline Affine affine_of_range(Interval range, ElementType type, bool symmetric, Formulas formulas) {
+  return formulas == Formulas::one ? nudge_as_one(range, type, symmetric, 0).affine
+                                   : activation_affine(range, type, symmetric);
+}
+
+// Parameters that were meant for another type give way to their range.
+inline Affine pinned_affine(const Tensor& tensor, const Pin& pin, ElementType type, bool symmetric, Formulas formulas) {
+  if (pin.affine && !pin.type) {
+    require_zero_point(tensor.name, *pin.affine, type, symmetric);
+    return *pin.affine;
+  }
+  if (pin.affine && bits_of(*pin.type) == bits_of(type)) {
+    const Affine same = shifted(*pin.affine, *pin.type, type);
+    if (!symmetric || same.zero_point == 0) return same;
+  }
+  return affine_of_range(pin.range, type, symmetric, formulas);
+}
 
 // What is asked of one graph's quantization.
 struct Request {

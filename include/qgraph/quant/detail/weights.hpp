@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "qgraph/quant/detail/learned.hpp"
-#include "qgraph/quant/detail/plan.hpp"
 
 namespace qgraph::detail {
 
