@@ -304,6 +304,36 @@ TEST_CASE("bounds at infinity are no mask") {
   CHECK(distance(quantized.run({floats({2}, {0.5F, -0.25F})}), {1, -0.5F}) < 0.02F);
 }
 
+TEST_CASE("a branch is quantized, and what a loop carries only on request") {
+  GraphBuilder builder;
+  const auto inputs = [&] { return std::vector{builder.input("x", f32, {2}), builder.input("c", f32, {2})}; };
+  const auto summing = [&](const char* name) {
+    const std::vector<TensorId> given = inputs();
+    return std::vector{builder.add(Add{}, given, {.name = name}), given[1]};
+  };
+  While loop;
+  loop.condition_graph = 1;
+  loop.body_graph = 2;
+  If branch;
+  branch.then_graph = branch.else_graph = 3;
+  const std::vector<TensorId> looped = builder.add_multiple(loop, inputs(), {{.shape = {2}}, {.shape = {2}}});
+  const TensorId yes = builder.constant("yes", Array::of<bool>({1}, {true}));
+  Model model =
+      builder.finish_model(builder.add_multiple(branch, {yes, looped[0], looped[1]}, {{.shape = {2}}, {.shape = {2}}}));
+  const TensorId most = builder.add(ReduceMax{}, {inputs()[0], builder.constant("axis", Array::of<int>({1}, {0}))});
+  model.graphs.push_back(builder.finish({builder.add(Less{}, {most, builder.constant("end", filled({}, 5))})}));
+  for (const char* name : {"carried", "branch"}) model.graphs.push_back(builder.finish(summing(name)));
+
+  const std::vector<Array> sample{filled({2}, 0), floats({2}, {1, 2})};
+  for (const bool forces : {false, true}) {
+    RecipeOptions options = plain({.io = Io::float32});
+    if (forces) options.layers = {{{"carried"}, {}, "s8"}};
+    const Quantized quantized{model, {sample}, litert_s8(), options};
+    CHECK(quantized.summary.starts_with(forces ? "quantized nodes: 2 s8" : "quantized nodes: 1 s8"));
+    CHECK(distance(quantized.run(sample), {4, 8}) < 0.08F);
+  }
+}
+
 TEST_CASE("weights alone become int8 or float16") {
   const std::vector<Array> sample = noise({1, 6, 6, 3})[0];
   const std::vector<float> expected = real_result(small_cnn(1), sample);

@@ -116,7 +116,7 @@ class LayerChoices {
     const SchemeInfo& scheme = scheme_named(layers.scheme);
     QuantizeOptions options{.granularity = layers.granularity};
     if (!options.granularity && !default_.per_channel && scheme.per_layer) options.granularity = Granularity::layer;
-    return {&scheme, granularity_for(target_, scheme, options) == Granularity::channel};
+    return {&scheme, granularity_for(target_, scheme, options) == Granularity::channel, !layers.scheme.empty()};
   }
 
   void choose(const std::vector<Place>& places, Choice choice) {

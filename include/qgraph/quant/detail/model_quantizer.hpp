@@ -81,7 +81,7 @@ class ModelQuantizer {
       for (Request& request : requests_) is_complete &= quantize_graph(model, request, reporter);
       if (!is_complete) continue;
       QuantizeReport report = reporter.report();
-      require_enough_quantized(report);
+      check_float_nodes(report);
       if (!passes_verifier(model, report)) continue;
       for (std::string& line : unverified_nodes(model, target_.rules, operators_))
         report.warnings.push_back(std::move(line));
@@ -170,14 +170,33 @@ class ModelQuantizer {
     return {index, id};
   }
 
-  // Returns false if it found layers that must stay in float after all.
-  bool quantize_graph(Model& model, Request& request, Reporter& reporter) const {
+  // Only the branches of an If may round their results. Returns false if it finds that out too late for a graph.
+  bool mark_exact_callees(const Request& request, const Plan& plan) {
+    const Graph& graph = source_.graphs[request.index];
+    bool in_time = true;
+    for (const NodeId id : graph.nodes()) {
+      const Node& node = graph.node(id);
+      const OperatorInfo* info = operators_.find(node.operation);
+      if (info == nullptr || info->subgraphs == nullptr) continue;
+      const auto must_be_exact = [&](TensorId output) { return plan.must_be_exact(output); };
+      if (node.operation.is<If>() && std::none_of(node.outputs.begin(), node.outputs.end(), must_be_exact)) continue;
+      for (const int callee : info->subgraphs(node.operation)) {
+        Request& called = requests_[source_.index_of(callee)];
+        in_time &= std::exchange(called.keeps_results_exact, true) || called.index > request.index;
+      }
+    }
+    return in_time;
+  }
+
+  // Returns false if it found nodes that must stay in float after all.
+  bool quantize_graph(Model& model, Request& request, Reporter& reporter) {
     if (!is_reached(request)) {
       reporter.add_unreached(request);
       return true;
     }
     const Graph& source = source_.graphs[request.index];
     const Plan plan{source, request};
+    if (!mark_exact_callees(request, plan)) return false;
     GraphQuantizer quantizer{source, model.graphs[request.index], plan, request};
     quantizer.run();
     DeadNodeRemover{model, request.index, calls_}.remove_all();
@@ -195,7 +214,7 @@ class ModelQuantizer {
     return !options_.keep_coarse_in_float || quantizer.coarse_layers().empty();
   }
 
-  void require_enough_quantized(const QuantizeReport& report) const {
+  void check_float_nodes(QuantizeReport& report) const {
     bool any_quantized = false;
     std::string in_float;
     for (const std::vector<NodeReport>& nodes : report.nodes) {
@@ -209,14 +228,17 @@ class ModelQuantizer {
     require(!options_.strict || in_float.empty(),
             "strict quantization allows no node in float, and these would be:", in_float);
     if (any_quantized) return;
-    std::string reasons;
-    for (const std::string& line : report.warnings) reasons += "\n  " + line;
-    fail("no node can be quantized with ", scheme_.name, " for target ", target_.rules.name, reasons);
+    std::string message = text("no node can be quantized with ", scheme_.name, " for target ", target_.rules.name);
+    // A loop stays in float by design, and its caller may still want the interface.
+    const auto is_exact = [](const Request& request) { return request.keeps_results_exact; };
+    if (std::any_of(requests_.begin(), requests_.end(), is_exact)) return report.warnings.push_back(message);
+    for (const std::string& line : report.warnings) message += "\n  " + line;
+    fail(message);
   }
 
   // Excludes the quantized nodes that break a rule. Throws if only others do.
   bool passes_verifier(const Model& model, const QuantizeReport& report) {
-    std::vector<Violation> violations = verify(model, target_, options_.layers.empty() ? &scheme_ : nullptr, kernels_);
+    std::vector<Violation> violations = verify(model, target_, nullptr, kernels_);
     bool can_improve = false;
     for (Violation& violation : violations) {
       if (!source_.graphs[violation.graph].contains(violation.node)) continue;

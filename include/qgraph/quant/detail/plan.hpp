@@ -30,7 +30,10 @@ class Plan {
         nodes_(graph.node_id_limit()),
         tensors_(graph.tensor_id_limit()) {
     for (const TensorId id : graph.tensors()) measure(id);
-    for (const TensorId id : graph.outputs) tensors_[id.index()].is_output = true;
+    for (const TensorId id : graph.outputs) {
+      tensors_[id.index()].is_output = true;
+      tensors_[id.index()].must_be_exact = request.keeps_results_exact;
+    }
     std::for_each(order_.rbegin(), order_.rend(), [this](NodeId id) { infer_input_range(id); });
     for (const NodeId id : order_) choose_type(id);
     std::for_each(order_.rbegin(), order_.rend(), [this](NodeId id) { keep_indices_exact(id); });
@@ -64,6 +67,7 @@ class Plan {
     return !tensors_[id.index()].range.empty() && !tensors_[id.index()].is_masked;
   }
 
+  [[nodiscard]] bool must_be_exact(TensorId id) const { return tensors_[id.index()].must_be_exact; }
   [[nodiscard]] bool is_constant(TensorId id) const { return tensors_[id.index()].is_constant; }
   [[nodiscard]] bool is_output(TensorId id) const { return tensors_[id.index()].is_output; }
   [[nodiscard]] bool shares_parameters(NodeId id) const {
@@ -83,7 +87,7 @@ class Plan {
   // How the graph's caller sees an input or output.
   [[nodiscard]] Encoding port_encoding(TensorId id, bool is_input) const {
     const ElementType type = request_.port_type(is_input);
-    if (type == ElementType::float32 || !is_measured(id) || is_constant(id) || becomes_index(id)) return {};
+    if (type == ElementType::float32 || !is_measured(id) || is_constant(id) || must_be_exact(id)) return {};
     return encoding_in(id, type, is_symmetric(type));
   }
 
@@ -109,7 +113,7 @@ class Plan {
     bool is_finite = true;
     bool is_masked = false;
     bool is_output = false;
-    bool becomes_index = false;
+    bool must_be_exact = false;
   };
 
   // By more than rounding, as a sum of terms that share its scale may.
@@ -120,8 +124,6 @@ class Plan {
   }
 
   [[nodiscard]] bool is_float(TensorId id) const { return id && graph_.tensor(id).type == ElementType::float32; }
-
-  [[nodiscard]] bool becomes_index(TensorId id) const { return tensors_[id.index()].becomes_index; }
 
   [[nodiscard]] bool is_symmetric(ElementType type) const {
     return type == request_.scheme.activation ? request_.scheme.symmetric_activations : bits_of(type) > 8;
@@ -269,9 +271,6 @@ class Plan {
     for (const auto objection : scheme.rules_for(node.operation).objections) {
       if (const std::string_view reason = objection(values.operands()); !reason.empty()) return std::string{reason};
     }
-    if (request_.is_called && !is_layer(*info)) {
-      return "called subgraphs quantize only layers with weights, so that counters and conditions stay exact";
-    }
     return find_unfit_operand(node, *info, plan);
   }
 
@@ -300,16 +299,21 @@ class Plan {
   void keep_indices_exact(NodeId id) {
     const Node& node = graph_.node(id);
     const auto needs_exact = [&](TensorId output) {
-      return becomes_index(output) ||
+      return must_be_exact(output) ||
              (node.operation.is<Cast>() && types::indices.contains(graph_.tensor(output).type));
     };
     const OperatorInfo* info = request_.operators.find(node.operation);
     if (std::none_of(node.outputs.begin(), node.outputs.end(), needs_exact) || info == nullptr || is_layer(*info))
       return;
     if (is_marker(graph_, node)) return;
-    if (is_quantized(id)) keep_in_float(id, "its result becomes an index");
+    if (request_.keeps_results_exact && choice(id).is_explicit) return;
+    if (is_quantized(id)) {
+      keep_in_float(id, request_.keeps_results_exact
+                            ? "the results of a loop or composite stay exact, back to the nearest layers"
+                            : "its result becomes an index");
+    }
     for (const TensorId input : node.inputs) {
-      if (is_float(input)) tensors_[input.index()].becomes_index = true;
+      if (is_float(input) || (input && request_.keeps_results_exact)) tensors_[input.index()].must_be_exact = true;
     }
   }
 

@@ -17,6 +17,7 @@ namespace qgraph::detail {
 struct Choice {
   const SchemeInfo* scheme = nullptr;
   bool per_channel = false;
+  bool is_explicit = false;  // Whether an entry of the options names the scheme.
 };
 
 // How an activation is stored.
@@ -68,6 +69,7 @@ struct Request {
   std::vector<Choice> choices{};         // By node.
   std::map<TensorId, Pin> pins{};
   std::map<NodeId, std::string> excluded{};  // Nodes to keep in float, and why.
+  bool keeps_results_exact = false;          // Rounding would add up in a loop, or change a counter or an index.
 
   [[nodiscard]] bool follows_one() const { return options.formulas == Formulas::one; }
 
