@@ -17,7 +17,11 @@ Setting on(const char* target, const char* scheme, Granularity granularity = Gra
   return {find_target(target), scheme, granularity};
 }
 
-RecipeOptions plain(const QuantizeOptions& options = {}) { return {options, Recipe::plain, {}, false}; }
+RecipeOptions plain(const QuantizeOptions& options = {}) {
+  RecipeOptions recipe{options, Recipe::plain};
+  recipe.optimize = false;
+  return recipe;
+}
 
 const Tensor& named(const Model& model, const std::string& name) {
   for (const TensorId id : model.main().tensors()) {
