@@ -31,7 +31,8 @@ std::string label_of(const LayerComparison& layer) {
 }
 
 const char* name_of(ErrorCause cause) {
-  constexpr std::array names{"none", "clipping", "clipped input", "unused range", "rounding", "weights", "arithmetic"};
+  constexpr std::array names{"none",     "clipping", "clipped input", "unused range",
+                             "rounding", "weights",  "correction",    "arithmetic"};
   return names.at(static_cast<std::size_t>(cause));
 }
 
@@ -41,6 +42,7 @@ const char* name_of(MatchedBy evidence) {
 }
 
 const char* advice_for(const LayerComparison& layer) {
+  if (layer.cause == ErrorCause::correction) return "";
   const bool is_wide = layer.type == ElementType::int16;
   if (layer.type == ElementType::float32 && layer.cause != ErrorCause::none) {
     return layer.cause == ErrorCause::weights
@@ -72,7 +74,7 @@ const char* advice_for(const LayerComparison& layer) {
 std::vector<const LayerComparison*> worst_layers(const Comparison& comparison, std::size_t count) {
   std::vector<const LayerComparison*> layers;
   for (const LayerComparison& layer : comparison.layers) {
-    if (layer.cause != ErrorCause::none) layers.push_back(&layer);
+    if (layer.cause != ErrorCause::none && layer.cause != ErrorCause::correction) layers.push_back(&layer);
   }
   std::stable_sort(layers.begin(), layers.end(),
                    [](auto* left, auto* right) { return left->own_sqnr < right->own_sqnr; });

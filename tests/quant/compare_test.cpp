@@ -101,6 +101,15 @@ TEST_CASE("a layer that is wrong by a factor takes the blame alone") {
   CHECK(found.layers.at(2).accumulated_sqnr == Approx(20).epsilon(1e-4));
 }
 
+TEST_CASE("a layer that undoes the error before it is told from one that adds error") {
+  Model model = dense_chain();
+  scale(model, "w0", {1.05F});
+  scale(model, "w1", {1 / 1.05F});
+  const Comparison found = compare(dense_chain(), model, noise({3}));
+  CHECK(found.layers.at(0).cause == ErrorCause::weights);
+  CHECK(found.layers.at(1).cause == ErrorCause::correction);
+}
+
 TEST_CASE("factors on channels that the next layer undoes are no error") {
   Model model = dense_chain();
   scale(model, "w0", {2, 0.25F, 8}, 3);

@@ -32,7 +32,8 @@ RecipeOptions plain_options() {
 
 PrecisionChoice search(Model& model, double goal, const RecipeOptions& options = plain_options()) {
   const TargetInfo& target = litert_s8().target;
-  return quantize_to_goal(model, noise({64}), target, target.scheme("s8"), options, {goal}, builtin_kernels());
+  return quantize_to_goal(model, noise(model.main().tensor(model.main().inputs[0]).shape), target, target.scheme("s8"),
+                          options, {goal}, builtin_kernels());
 }
 
 TEST_CASE("the search widens just the nodes around the tensors that lose the most, and its choice repeats") {
@@ -63,6 +64,20 @@ TEST_CASE("a goal that 8 bits meet widens nothing, and one out of reach leaves t
   const PrecisionChoice easy = search(model, 10);
   CHECK(easy.reached);
   CHECK(easy.layers.empty());
+}
+
+TEST_CASE("a node that the accurate recipe replaces can be widened too") {
+  GraphBuilder builder;
+  AveragePool2D pool;
+  pool.padding = Padding::valid;
+  pool.filter_height = pool.filter_width = 8;
+  const TensorId x = builder.add(Abs{}, {builder.input("x", f32, {1, 8, 8, 1})}, {.name = "abs"});
+  Model model = builder.finish_model({builder.add(pool, {x}, {.name = "pool"})});
+  RecipeOptions options = plain_options();
+  options.recipe = Recipe::accurate;
+  const PrecisionChoice choice = search(model, 70, options);
+  CHECK(choice.reached);
+  CHECK(choice.candidates == 2);
 }
 
 TEST_CASE("an output of indices does not count towards the goal") {

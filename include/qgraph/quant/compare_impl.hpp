@@ -36,7 +36,8 @@ inline ErrorCause cause_of(const LayerPair& pair, const LayerComparison& layer, 
                            bool input_is_clipped) {
   if (layer.own_sqnr > 100) return ErrorCause::none;
   if (2 * own.storage_noise() < own.noise) {
-    if (pair.has_weights) return ErrorCause::weights;
+    if (pair.has_weights)
+      return layer.accumulated_sqnr > layer.own_sqnr + 3 ? ErrorCause::correction : ErrorCause::weights;
     return input_is_clipped ? ErrorCause::clipped_input : ErrorCause::arithmetic;
   }
   if (own.clipping_noise > own.rounding_noise) return ErrorCause::clipping;

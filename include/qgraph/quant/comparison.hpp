@@ -22,6 +22,7 @@ enum class ErrorCause : std::uint8_t {
   unused_range,   ///< Rounding, with a range that is far wider than the values.
   rounding,       ///< Rounding, with a range that suits the values.
   weights,        ///< Its weights or bias differ from the reference's.
+  correction,     ///< Its weights differ so as to undo errors in its input.
   arithmetic,     ///< Anything else, such as a table or a constant operand.
 };
 

@@ -51,7 +51,7 @@ class PrecisionSearch {
   Trial run() {
     Trial narrow = attempt({});
     const double narrow_sqnr = narrow.choice.sqnr;
-    find_candidates(narrow.choice.report);
+    find_candidates(narrow);
     Trial best = narrow.choice.reached || candidates_.empty() ? narrow : attempt(candidates_);
     if (best.choice.reached && !narrow.choice.reached) {
       const Samples probes = probe_samples(reference_, judged_, kernels_);
@@ -78,7 +78,22 @@ class PrecisionSearch {
     return reference_.main().tensor(reference_.main().node(id).outputs.at(0)).name;
   }
 
-  void find_candidates(const QuantizeReport& report) {
+  // A recipe may have put another node in this one's place, so go by the tensor that it writes.
+  [[nodiscard]] const SchemeInfo* scheme_in(const Trial& trial, NodeId id) const {
+    const Graph& graph = trial.model.main();
+    const Node& node = reference_.main().node(id);
+    if (node.outputs.empty() || only_converts(node.operation)) return nullptr;
+    if (!graph.contains(id)) {
+      TensorId result = node.outputs[0];
+      if (!graph.contains(result)) return nullptr;
+      while (converted_from(graph, result)) result = converted_from(graph, result);
+      id = graph.producer(result);
+    }
+    const std::vector<NodeReport>& nodes = trial.choice.report.nodes.at(0);
+    return id && id.index() < nodes.size() ? nodes[id.index()].scheme : nullptr;
+  }
+
+  void find_candidates(const Trial& narrow) {
     // With "float" in place of every scheme that the user chose, the choices show which nodes are still free.
     QuantizeOptions marked = options_;
     for (LayerOptions& layers : marked.layers) {
@@ -91,9 +106,8 @@ class PrecisionSearch {
     for (const Graph& graph : reference_.graphs) {
       for (const TensorId id : graph.tensors()) uses[graph.tensor(id).name] += graph.producer(id) ? 1 : 0;
     }
-    const std::vector<NodeReport>& nodes = report.nodes.at(0);
     for (const NodeId id : reference_.main().nodes()) {
-      if (id.index() >= nodes.size() || nodes[id.index()].scheme != &narrow_ || !choices_[id.index()].scheme) continue;
+      if (scheme_in(narrow, id) != &narrow_ || !choices_[id.index()].scheme) continue;
       const OperatorInfo& info = *operators.find(reference_.main().node(id).operation);
       if (info.support.on(target_.rules.runtime).contains(wide_.activation) && uses[name_of(id)] == 1) {
         candidates_.push_back(id);

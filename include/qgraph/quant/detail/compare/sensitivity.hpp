@@ -17,7 +17,7 @@ struct TensorNoise {
   double storage = 0;     // From rounding and clipping it.
   double other = 0;       // From the weights and arithmetic of the node that writes it.
   double gain = 0;        // Noise in the outputs, relative to their signals, for each unit of noise here.
-  bool is_moved = false;  // Its node only passes on values that are rounded already.
+  bool is_moved = false;  // It is not rounded: its node only passes values on, or was fused into the next.
 };
 
 // A few samples, evenly spread. Each runs once for each layer, so large models get fewer.
@@ -77,11 +77,26 @@ inline void measure_gains(const Twins& twins, TwinTeam& team, const TwinSums& su
     tensors[at].gain = put_in[at] > 0 ? tensors[at].gain / put_in[at] : 0;
 }
 
+// Whether a node picks among values that other nodes have rounded. One that reads a table brings its own rounding.
+inline bool only_moves(const Graph& graph, NodeId id, const OperatorSet& operators) {
+  const Node& node = graph.node(id);
+  const OperatorInfo* info = operators.find(node.operation);
+  if (info == nullptr || info->output_scale != OutputScale::same_as_input) return false;
+  if (node.operation.is<AveragePool2D>() || node.operation.is<ResizeBilinear>()) return false;
+  return std::any_of(node.inputs.begin(), node.inputs.end(), [&](TensorId input) {
+    return input && holds_reals(graph.tensor(input)) && constant_behind(graph, input) == nullptr;
+  });
+}
+
 // By tensor of the reference.
 inline std::vector<TensorNoise> measure_noise(Twins twins, bool with_gains) {
   TwinTeam team{twins};
   const TwinSums sums = run_all(twins, team);
   std::vector<TensorNoise> tensors(twins.reference.main().tensor_id_limit());
+  for (const TensorId id : twins.reference.main().tensors()) {
+    tensors[id.index()].is_moved = twins.reference.main().tensor(id).type == ElementType::float32;
+  }
+  for (const LayerPair& pair : twins.pairs) tensors[pair.reference.index()].is_moved = false;
   for (std::size_t at = 0; at < twins.pairs.size(); ++at) {
     const LayerPair& pair = twins.pairs[at];
     const ErrorSums& own = sums.own[at];
@@ -90,11 +105,8 @@ inline std::vector<TensorNoise> measure_noise(Twins twins, bool with_gains) {
     if (std::isfinite(own.noise)) tensor.other += std::max(own.noise - own.storage_noise(), 0.0);
     const NodeId writer = twins.reference.main().producer(pair.reference);
     if (converted_from(twins.model.main(), pair.tensor) || !writer) continue;
-    const OperatorInfo* info = twins.kernels.operators().find(twins.reference.main().node(writer).operation);
-    const bool averages = twins.reference.main().node(writer).operation.is<AveragePool2D>() ||
-                          twins.reference.main().node(writer).operation.is<ResizeBilinear>();
-    tensor.is_moved = (info != nullptr && info->output_scale == OutputScale::same_as_input && !averages) ||
-                      own.noise <= 1e-10 * own.signal;
+    tensor.is_moved =
+        own.noise <= 1e-10 * own.signal || only_moves(twins.reference.main(), writer, twins.kernels.operators());
   }
   if (with_gains) measure_gains(twins, team, sums, tensors);
   return tensors;

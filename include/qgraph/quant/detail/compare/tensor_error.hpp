@@ -94,7 +94,6 @@ struct ErrorSums {
 struct StepFit {
   std::vector<double> exact_times_stored;
   std::vector<double> stored_squared;
-  double exact_squared = 0;
   double count = 0;
 
   [[nodiscard]] std::size_t channels() const { return stored_squared.size(); }
@@ -104,25 +103,16 @@ struct StepFit {
     return std::isfinite(fitted) ? std::max(fitted, 1e-9 * scale) : scale;
   }
 
-  // Whether fitted steps do clearly better than the scale of `stored`, and by more than their freedom alone would give.
-  // Some channel that spans several steps must also be off by more than rounding explains.
-  [[nodiscard]] bool beats(const Tensor& stored) const {
+  // Whether some channel is off by a factor that rounding does not explain. Even a weak one counts, since the weights
+  // that read it may be large.
+  [[nodiscard]] bool has_factors(const Tensor& stored) const {
     const double scale = affine_of(stored).scale;
-    const bool is_quantized = stored.type != ElementType::float32;
-    double plain = exact_squared;
-    double fitted = exact_squared;
-    bool has_factor = false;
     for (std::size_t channel = 0; channel < channels(); ++channel) {
-      const auto change = [&](double by) {
-        return by * (by * stored_squared[channel] - 2 * exact_times_stored[channel]);
-      };
-      plain += change(scale);
-      fitted += change(step(channel, scale));
-      const bool is_wide = stored_squared[channel] * double(channels()) > 9 * count || !is_quantized;
-      has_factor = has_factor || (is_wide && std::abs(step(channel, scale) / scale - 1) > 0.1);
+      const double excess = std::abs(step(channel, scale) / scale - 1);
+      const double steps = std::sqrt(stored_squared[channel] * double(channels()) / count);
+      if (excess > 0.1 && (excess * steps > 1 || stored.type == ElementType::float32)) return true;
     }
-    return has_factor && plain > 1e-5 * exact_squared &&
-           plain * (count - double(channels())) >= 1.25 * fitted * count - 1e-6 * plain;
+    return false;
   }
 };
 
@@ -144,7 +134,6 @@ class ErrorMeter {
     const auto count = static_cast<std::size_t>(exact.shape.elements());
     for (std::size_t first = 0; first < count; first += block) {
       const std::size_t size = load(exact, stored, first);
-      Floats total{};
       for (std::size_t at = 0, to = first % channels; at < size; at += lanes, to += lanes) {
         const Floats given = get(&exact_[at]);
         const auto ordinary = (given > least_ordinary) & (given < most_ordinary);
@@ -152,9 +141,7 @@ class ErrorMeter {
         const Floats steps = ordinary ? get(&stored_[at]) : Floats{};
         put(&products_[to], get(&products_[to]) + value * steps);
         put(&squares_[to], get(&squares_[to]) + steps * steps);
-        total += value * value;
       }
-      fit.exact_squared += sum(total);
     }
     for (std::size_t at = 0; at < products_.size(); ++at) {
       fit.exact_times_stored[at % channels] += products_[at];

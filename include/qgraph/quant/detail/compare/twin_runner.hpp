@@ -315,7 +315,7 @@ class TwinTeam {
     }
     for (std::size_t pair = 0; pair < twins_.fits.size(); ++pair) {
       LayerPair& paired = twins_.pairs[pair];
-      paired.layer.rescaled = twins_.fits[pair].beats(twins_.model.main().tensor(paired.tensor));
+      paired.layer.rescaled = twins_.fits[pair].has_factors(twins_.model.main().tensor(paired.tensor));
       if (!paired.layer.rescaled) twins_.fits[pair] = {};
     }
   }
