@@ -250,6 +250,19 @@ TEST_CASE("it heeds the options: schemes of layers, and methods that are off") {
   CHECK(mixed.model.main().tensor(nodes_of<AveragePool2D>(mixed.model).at(0).outputs[0]).type == ElementType::int16);
 }
 
+TEST_CASE("no channel grows into a Relu6, though it shares its scale with a larger tensor") {
+  Net net;
+  Concatenation side_by_side;
+  side_by_side.axis = 3;
+  const TensorId large = net.builder.add(Conv2D{}, {net.x, net.learned({4, 1, 1, 4}, 20)});
+  const TensorId joined = net.builder.add(side_by_side, {net.relu_conv(net.x, 4), large});
+  std::vector<float> weights(8, 0.01F);
+  weights[0] = weights[1] = 1;
+  const Model model =
+      net.finish(net.builder.add(Conv2D{}, {joined, net.builder.constant("w", floats({1, 1, 1, 8}, weights))}));
+  CHECK(gain(model, scenes(8, 64)) > 6);
+}
+
 TEST_CASE("samples may differ along open dimensions") {
   Model model = branches();
   for (const TensorId id : model.main().tensors()) {

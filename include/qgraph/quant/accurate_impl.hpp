@@ -73,10 +73,12 @@ class Refiner {
         const std::vector<NodeReport>& reports = candidate.report.nodes.at(index);
         if (id.index() >= reports.size() || reports[id.index()].scheme == nullptr || !graph.contains(id)) continue;
         const OperatorInfo& info = *job_.operators.find(graph.node(id).operation);
-        const TensorId weights = input_of(graph.node(id), info, Role::Kind::weight);
-        const bool per_channel = is_layer(info) && (graph.tensor(weights).quantization.per_channel() ||
-                                                    graph.tensor(graph.node(id).outputs.at(0)).shape[-1] == 1);
-        nodes[id.index()] = {reports[id.index()].scheme, per_channel, reports[id.index()].has_given_weights};
+        NodeFormat& format =
+            nodes[id.index()] = {reports[id.index()].scheme, false, reports[id.index()].has_given_weights};
+        if (!is_layer(info)) continue;
+        const Tensor& weights = graph.tensor(input_of(graph.node(id), info, Role::Kind::weight));
+        const int axis = info.role(position_of(info, Role::Kind::weight)).channel_axis;
+        format.per_channel = weights.quantization.per_channel() || weights.shape[axis] == 1;
       }
     }
     return formats;

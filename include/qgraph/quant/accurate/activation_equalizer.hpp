@@ -97,9 +97,9 @@ class ActivationEqualizer {
       if (chooser_.inherits_range(id)) {
         for (const TensorId input : chooser_.activations_of(graph_.producer(id)))
           sharing.join(id.index(), input.index());
-      } else if (chooser_.is_free(id)) {
-        written.push_back(id);
       }
+      const bool clamps = graph_.producer(id) && clamp_of(graph_.node(graph_.producer(id))).max < infinity;
+      if (chooser_.is_free(id) && (clamps || !chooser_.inherits_range(id))) written.push_back(id);
     }
     std::vector<Interval> shared(survey_.size());
     for (const TensorId id : written) {
@@ -108,7 +108,7 @@ class ActivationEqualizer {
     ranges_.resize(survey_.size());
     for (const TensorId id : graph_.tensors()) ranges_[id.index()] = shared[sharing.find(id.index())];
     for (const TensorId id : written) {
-      const Interval all = ranges_[id.index()];
+      const Interval all = overlap(ranges_[id.index()], chooser_.bounds_of(id));
       const bool is_fine = bits_of(scheme_of(graph_, formats_, id)->activation) > 8;
       for (std::size_t channel = 0; channel < classes_.width(id); ++channel) {
         const std::size_t index = classes_.class_of(id, channel);

@@ -42,6 +42,8 @@ class RangeChooser {
 
   [[nodiscard]] bool is_free(TensorId id) const { return is_free_[id.index()]; }
 
+  [[nodiscard]] Interval bounds_of(TensorId id) const { return saturation_[id]; }
+
   // Whether the node that writes a tensor gives it the parameters of its inputs.
   [[nodiscard]] bool inherits_range(TensorId id) const {
     const NodeId writer = graph_.producer(id);
@@ -85,7 +87,7 @@ class RangeChooser {
     // A range that ends just short of a clamp would move every value that the clamp caught.
     if (range.max > 0.98F * bounds.max) range.max = bounds.max;
     if (range.min < 0.98F * bounds.min) range.min = bounds.min;
-    return overlap(range, {std::max(bounds.min, -9999.0F), bounds.max});
+    return overlap(range, {std::max(bounds.min, -9990.0F), bounds.max});
   }
 
   // The range that a free tensor gets if its channels stay as they are.
@@ -105,7 +107,7 @@ class RangeChooser {
           range = best_range(id, {0, survey_[id.index()].channels.size()}, gains[id.index()]);
         }
         if (is_shown_[id.index()]) range.include(calibrated_[id.index()]);
-        if (range.min < range.max && survey_[id.index()].samples > 0) ranges[id.index()] = range;
+        if (is_ordinary(range) && survey_[id.index()].samples > 0) ranges[id.index()] = range;
       }
     }
     return ranges;

@@ -12,6 +12,9 @@
 
 namespace qgraph::detail::accurate {
 
+// Masks, infinities and tensors of one value are the quantizer's business.
+inline bool is_ordinary(Interval range) { return range.min < range.max && range.min > -9999 && range.max < 1e12F; }
+
 struct ChannelSurvey {
   Tail above;
   Tail below;
@@ -125,9 +128,6 @@ class Surveyor {
       overflows = false;
     }
   };
-
-  // Masks and infinities are the quantizer's business.
-  static bool is_ordinary(Interval range) { return range.min < range.max && range.min > -1e4F && range.max < 1e12F; }
 
   static void observe(Record& record, TensorSurvey& tensor, const Value& value) {
     const std::size_t width = tensor.channels.size();
