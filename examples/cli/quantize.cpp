@@ -101,7 +101,9 @@ int quantize(const QuantizeArguments& arguments) {
   warn(report.warnings);
   write_model(model, arguments.out, {.origins = arguments.origins});
   print(report.summary());
-  if (report.held_out.samples > 0) print(text("signal to noise: ", report.held_out));
+  if (const HeldOut& held = report.held_out; held.samples > 0) {
+    print(text("signal to noise: ", held, held.sqnr < held.unfitted_sqnr ? "; so small a loss is within chance" : ""));
+  }
   return success;
 }
 

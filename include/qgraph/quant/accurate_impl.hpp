@@ -156,7 +156,10 @@ class Refiner {
     Ranges seen = ranges_;
     std::optional<Candidate> candidate = fitted(methods, split.fitting, seen);
     if (!candidate) return std::nullopt;
-    Verdict verdict = Judge{job_, simple_.model, candidate->model}.decide(split.held_out);
+    const Judge judge{job_, simple_.model, candidate->model};
+    Verdict verdict = judge.decide(split.held_out);
+    // A few outputs of a few samples often lose by chance. Then the many fitted samples break the tie.
+    if (!verdict.is_better && verdict.is_open) verdict.is_better = judge.decide(split.fitting).is_better;
     simple_.report.held_out = {verdict.samples, verdict.old_sqnr, verdict.old_sqnr};
     if (!verdict.is_better && methods.choose_ranges) {
       // The simple model's ranges have seen the held-out samples. If it wins only by that, the methods get them too.

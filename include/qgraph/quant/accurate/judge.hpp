@@ -18,6 +18,7 @@ namespace qgraph::detail::accurate {
 struct Verdict {
   std::size_t samples = 0;  // Those that gave finite results in float.
   bool is_better = false;
+  bool is_open = false;  // Whether there were enough samples to show a real difference, and they showed none.
   double old_sqnr = std::numeric_limits<double>::infinity();  // This and the next are of the worst output, in dB.
   double new_sqnr = old_sqnr;
 };
@@ -63,10 +64,8 @@ class Judge {
             (table[at][output].noise[0] - table[at][output].noise[1]) / (total.noise[0] + total.noise[1] + least);
       }
     }
-    // One sample can outweigh all others by chance, so a clear majority makes up for a narrow loss.
-    const auto wins = std::count_if(leads.begin(), leads.end(), [](double lead) { return lead > 0; });
-    const auto losses = std::count_if(leads.begin(), leads.end(), [](double lead) { return lead < 0; });
-    verdict.is_better = log_ratio < 0 || (wins >= 2 * losses + 3 && log_ratio < std::log(2.0));
+    verdict.is_better = log_ratio < 0;
+    verdict.is_open = is_chance(leads);
     return verdict;
   }
 
@@ -90,6 +89,18 @@ class Judge {
       id = node.inputs.at(0);
     }
     return nullptr;
+  }
+
+  // Student's test of whether the mean of `leads` could be 0.
+  static bool is_chance(const std::vector<double>& leads) {
+    const auto count = static_cast<double>(leads.size());
+    double sum = 0;
+    double squares = 0;
+    for (const double lead : leads) {
+      sum += lead;
+      squares += lead * lead;
+    }
+    return count >= 8 && std::abs(sum) < 2.5 * std::sqrt((count * squares - sum * sum) / (count - 1));
   }
 
   static Energies total_of(const Table& table, std::size_t output) {
