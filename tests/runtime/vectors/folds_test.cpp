@@ -131,7 +131,7 @@ TEST_CASE("inputs are joined the same on every path") {
   Random random{0};
   for (int round = 0; round < 30; ++round) {
     std::vector inputs{Input{random.array<std::uint8_t>({700, random_width(random)})},
-                       Input{random.array<std::uint8_t>({700, random.between(15, 140)})}};
+                       Input{random.array<std::uint8_t>({700, random.pick({15, 16, 32, random.between(15, 140)})})}};
     for (int more = round % 7; more > 0; --more)
       inputs.push_back({random.array<std::uint8_t>({700, random_width(random)})});
     check_node(Concatenation{.axis = 1}, inputs);

@@ -78,12 +78,20 @@ QGRAPH_INLINE Ints truncate(Floats values) { return as<Ints>(_mm256_cvttps_epi32
 
 // A shuffle takes 16 entries, and gives 0 for an index whose top bit is set.
 QGRAPH_INLINE Vector<std::uint8_t> look_up(const std::uint8_t* table, Vector<std::uint8_t> indices) {
-  __m256i found{};
-  QGRAPH_UNROLL for (int part = 0; part < 16; ++part, indices -= 16) {
-    const __m256i entries = _mm256_broadcastsi128_si256(load<__m128i>(table + 16 * part));
-    found |= _mm256_shuffle_epi8(entries, _mm256_adds_epu8(raw(indices), _mm256_set1_epi8(0x70)));
+  __m256i found[8];
+  QGRAPH_UNROLL for (int part = 0; part < 8; ++part) {
+    const __m256i low = _mm256_broadcastsi128_si256(load<__m128i>(table + 16 * part));
+    const __m256i high = _mm256_broadcastsi128_si256(load<__m128i>(table + 16 * part + 128));
+    found[part] = _mm256_shuffle_epi8(low, raw(indices)) | _mm256_shuffle_epi8(high, raw(indices ^ 128));
   }
-  return as<Vector<std::uint8_t>>(found);
+  // Bits 6, 5 and 4 of an index each halve the choice.
+  QGRAPH_UNROLL for (int half = 4; half > 0; half /= 2) {
+    indices += indices;
+    QGRAPH_UNROLL for (int part = 0; part < half; ++part) {
+      found[part] = _mm256_blendv_epi8(found[part], found[part + half], raw(indices));
+    }
+  }
+  return as<Vector<std::uint8_t>>(found[0]);
 }
 
 template <class V>
