@@ -5,17 +5,19 @@ figure is the least of all rounds:
 
 - a run is one call that computes all outputs;
 - loading goes from the file's name to a model that is ready to run;
-- memory is the peak resident size: all of qgraph's process, and what a peer's gains after its imports.
+- memory is what the peak resident size gains: over a peer's imports, and over `qgraph bench` of a single Relu.
 
 Needs Linux, and: pip install ai-edge-litert openvino
 """
 
 import argparse
+import functools
 import importlib
 import json
 import re
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -112,9 +114,19 @@ def measure_qgraph(qgraph: str, model: Path, threads: int, seconds: float) -> Fi
     return Figures(report["min_ms"], report["read_ms"] + report["prepare_ms"], peak)
 
 
+@functools.cache
+def idle_megabytes(qgraph: str) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        net = networks.Network([1])
+        model = Path(folder, "relu.tflite")
+        model.write_bytes(net.to_bytes(net.node("RELU", [0], [1])))
+        return measure_qgraph(qgraph, model, 1, 0.2).megabytes
+
+
 def measure(engine: str, model: Path, given: argparse.Namespace) -> Figures | None:
     if engine == "qgraph":
-        return measure_qgraph(given.qgraph, model, given.threads, given.seconds)
+        figures = measure_qgraph(given.qgraph, model, given.threads, max(given.seconds, 0.1))
+        return figures._replace(megabytes=max(figures.megabytes - idle_megabytes(given.qgraph), 0))
     with ProcessPoolExecutor(1, get_context("spawn")) as process:
         try:
             return process.submit(measure_peer, engine, model, given.threads, given.seconds).result()
