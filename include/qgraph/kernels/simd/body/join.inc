@@ -34,9 +34,14 @@ inline void join_rows(const JoinJob& shared) {
     longest = std::max(longest, bytes);
   }
   // A move that is wider than the pieces would cross cache lines for nothing.
-  std::int64_t row = longest <= 16   ? join_in_moves<16>(job, row_bytes)
-                     : longest <= 32 ? join_in_moves<std::min(32, vector_bytes)>(job, row_bytes)
-                                     : join_in_moves<vector_bytes>(job, row_bytes);
+  std::int64_t row = 0;
+  if (longest <= 16) {
+    row = join_in_moves<16>(job, row_bytes);
+  } else if (longest <= 32) {
+    row = join_in_moves<std::min(32, vector_bytes)>(job, row_bytes);
+  } else {
+    row = join_in_moves<vector_bytes>(job, row_bytes);
+  }
   for (std::byte* to = job.output + row * row_bytes; to != job.end; ++row) {
     for (std::size_t input = 0; input < job.count; to += job.row_bytes[input++]) {
       const std::int64_t bytes = job.row_bytes[input];
