@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "qgraph/core/array.hpp"
 #include "qgraph/ops/matrix.hpp"
 #include "qgraph/quant/accurate/matrix.hpp"
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "qgraph/quant/accurate/crew.hpp"
+#include "qgraph/quant/accurate/matrix.hpp"
 
 namespace qgraph::detail::accurate {
 
