@@ -64,8 +64,8 @@ def with_tensorflow(model: Path, samples: Any) -> bytes:
     return bytes(calibrator.calibrate_and_quantize(lambda: ([x] for x in samples), tf.float32, tf.float32, False))
 
 
-def with_signature(model: Path) -> bytes:
-    """ai-edge-quantizer calibrates only through a signature, which old models lack."""
+def modernized(model: Path) -> bytes:
+    """ai-edge-quantizer needs a signature and the newer field for operator codes, which old models lack."""
     import flatbuffers
     from ai_edge_litert import schema_py_generated as schema
 
@@ -79,6 +79,8 @@ def with_signature(model: Path) -> bytes:
     signature.signatureKey = "main"
     signature.inputs, signature.outputs = list(map(port, graph.inputs)), list(map(port, graph.outputs))
     content.signatureDefs = [signature]
+    for code in content.operatorCodes:
+        code.builtinCode = max(code.builtinCode, code.deprecatedBuiltinCode)
     builder = flatbuffers.Builder()
     builder.Finish(content.Pack(builder), b"TFL3")
     return bytes(builder.Output())
@@ -88,7 +90,7 @@ def with_edge_quantizer(model: Path, samples: Any, algorithm: str) -> bytes:
     """Its static int8 recipe, with `algorithm` for each operator that has it."""
     from ai_edge_quantizer import quantizer, recipe
 
-    content = with_signature(model)
+    content = modernized(model)
     peer = quantizer.Quantizer(bytearray(content), recipe.static_wi8_ai8())
     for operator in ("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED") if algorithm else ():
         try:
