@@ -5,6 +5,7 @@
 
 #include "qgraph/core/affine.hpp"
 #include "qgraph/kernels/simd/dot.hpp"
+#include "qgraph/kernels/simd/rescale.hpp"
 
 /// Float products that skip the inputs which are 0, as half or more are after a ReLU. The sums are those of a tile,
 /// since the other products are added in the same order. Strides are in bytes.
