@@ -24,8 +24,7 @@ from PIL import Image
 def load(data: Path, shape: tuple[int, ...], count: int) -> Any:
     if data.suffix == ".npy":
         return np.load(data)[:count].astype(np.float32).reshape(-1, *shape)
-    folder = zipfile.Path(data) if data.suffix == ".zip" else data
-    files = list(folder.iterdir()) if data.suffix == ".zip" else sorted(data.iterdir())
+    files: list[Any] = list(zipfile.Path(data).iterdir()) if data.suffix == ".zip" else sorted(data.iterdir())
     photos = (Image.open(io.BytesIO(file.read_bytes())).convert("RGB") for file in files[:count])
     resized = [photo.resize((shape[2], shape[1]), Image.Resampling.BILINEAR) for photo in photos]
     return np.array(resized, np.float32).reshape(-1, *shape)
