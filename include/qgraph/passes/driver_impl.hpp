@@ -10,6 +10,7 @@
 
 #include "qgraph/passes/driver.hpp"
 #include "qgraph/passes/placeholder_inputs.hpp"
+#include "qgraph/passes/shared_buffers.hpp"
 
 #include "qgraph/core/define_macros.inc"
 
@@ -139,6 +140,10 @@ inline bool count_holders(const Model& model, RewriteContext& context) {
   });
 }
 
+inline TargetRules target_of(const Model& model, const OptimizeOptions& options) {
+  return options.target.value_or(default_target(options.format.value_or(model.format)));
+}
+
 inline bool visit_graphs(Model& model, std::span<const PassInfo> passes, const OptimizeOptions& options,
                          PassReport& report) {
   OperatorSet operators = options.operators;
@@ -150,7 +155,7 @@ inline bool visit_graphs(Model& model, std::span<const PassInfo> passes, const O
   const CallGraph calls{model, operators};
   RewriteContext context{.operators = operators,
                          .calls = calls,
-                         .target = options.target.value_or(default_target(options.format.value_or(model.format))),
+                         .target = target_of(model, options),
                          .writes_tflite = options.format == Format::tflite,
                          .kernels = kernels};
   const PlaceholderInputs placeholders{model, operators, calls};
@@ -226,6 +231,7 @@ QGRAPH_API Warnings run_passes(Model& model, std::span<const PassInfo> passes, c
     changed = true;
   }
   Warnings warnings;
+  if (changed) detail::separate_shared_buffers(edited, detail::target_of(model, options));
   if (changed) drop_stale_metadata(edited, warnings);
   std::erase_if(report, [](const PassActivity& activity) { return activity.rewrites == 0; });
   if (options.report != nullptr) *options.report = std::move(report);

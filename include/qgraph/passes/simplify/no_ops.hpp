@@ -151,15 +151,13 @@ inline bool reduce_to_reshape(Rewriter& rewriter, TensorId source) {
   return true;
 }
 
-// Whether a Reshape in place of the visited node could make LiteRT overwrite `source` while it still has readers.
-// LiteRT 2.19 counts the readers of the first and the last tensor that share a buffer, and of none in between.
+// Whether a Reshape in place of the visited node could need a copy after it; see shared_buffers.hpp.
 inline bool could_be_overwritten(const Rewriter& rewriter, TensorId source) {
-  using InPlaceOps = Concat<ReshapingOps, TypeList<Add, Sub, Mul, Div, Softmax, DynamicUpdateSlice>>;
   const Node* writer = rewriter.writer(source);
   if (rewriter.target().runtime != Runtime::litert || rewriter.has_one_use(source)) return false;
   const std::span<const Use> uses = rewriter.graph().consumers(rewriter.output());
-  const auto is_in_place = [&](Use use) { return is_among(InPlaceOps{}, rewriter.graph().node(use.node)); };
-  return writer != nullptr && is_among(InPlaceOps{}, *writer) && std::any_of(uses.begin(), uses.end(), is_in_place);
+  const auto is_in_place = [&](Use use) { return may_share_buffer(rewriter.graph().node(use.node)); };
+  return writer != nullptr && may_share_buffer(*writer) && std::any_of(uses.begin(), uses.end(), is_in_place);
 }
 
 }  // namespace detail::simplify

@@ -12,16 +12,14 @@
 #include "qgraph/ir/constants.hpp"
 #include "qgraph/ops/movement.hpp"
 #include "qgraph/passes/rewriter.hpp"
+#include "qgraph/passes/shared_buffers.hpp"
 
 // What the simplifying passes ask of operands, and the small nodes and constants that they add.
 namespace qgraph::detail::simplify {
 
-using IntegerList = std::vector<std::int64_t>;
+using detail::is_among;
 
-template <class... Ops>
-bool is_among(TypeList<Ops...> /*operators*/, const Node& node) {
-  return ((node.operation.code == Ops::code) || ...);
-}
+using IntegerList = std::vector<std::int64_t>;
 
 inline TensorId operand_at(const Node& node, std::size_t position) {
   return position < node.inputs.size() ? node.inputs[position] : TensorId{};

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "qgraph/passes/shared_buffers.hpp"
 #include "qgraph/quant/calibrate.hpp"
 #include "qgraph/quant/detail/choices.hpp"
 #include "qgraph/quant/detail/embeddings.hpp"
@@ -86,6 +87,7 @@ class ModelQuantizer {
       for (std::string& line : unverified_nodes(model, target_.rules, operators_))
         report.warnings.push_back(std::move(line));
       const auto is_quantized = [&](bool is_input) { return requests_[0].port_type(is_input) != ElementType::float32; };
+      separate_shared_buffers(model, target_.rules);
       update_metadata(model, is_quantized(true) || is_quantized(false), report.warnings);
       result = std::move(model);
       return report;
