@@ -41,8 +41,12 @@ Json operator_json(const Summary::OperatorUse& use) {
 
 Json layer_json(const BenchReport& report, const LayerTime& layer) {
   const std::optional<double> share = report.share_of_peak(layer);
-  return {{"node", layer.node},     {"operator", layer.operation},   {"name", layer.name},
-          {"kernel", layer.kernel}, {"min_ms", layer.seconds * 1e3}, {"multiply_adds", layer.multiply_adds},
+  return {{"node", layer.node},
+          {"operator", layer.operation},
+          {"name", layer.name},
+          {"kernel", layer.kernel},
+          {"min_ms", layer.seconds * 1e3},
+          {"multiply_adds", layer.multiply_adds},
           {"share_of_peak", share ? Json(*share) : Json()}};
 }
 

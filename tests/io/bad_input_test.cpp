@@ -214,8 +214,8 @@ TEST_CASE("old files give an operator's code in either field") {
     CHECK(code_of(format, 0, 51) == 51);
     CHECK(code_of(format, 127, 208) == 208);
   }
-  CHECK(code_of(Format::circle, -4, 0) == -4);
-  CHECK(code_of(Format::circle, 127, -4) == -4);
+  CHECK(code_of(Format::circle, -5, 0) == -5);
+  CHECK(code_of(Format::circle, 127, -5) == -5);
 }
 
 TEST_CASE("harmless quirks load") {
