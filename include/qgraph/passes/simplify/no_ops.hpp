@@ -123,7 +123,18 @@ inline Copied copied_by_operator(const Rewriter& rewriter) {
   return {input, keeps_axes && result == rewriter.tensor(input).shape && !node.operation.is<StridedSlice>()};
 }
 
+// Whether the visited node is what separate_shared_buffers() adds, which must stay.
+inline bool is_copy_for_litert(const Rewriter& rewriter) {
+  const Node& node = rewriter.node();
+  if (!node.operation.is<Concatenation>() || node.inputs.size() != 1 || node.outputs.size() != 1) return false;
+  const Node* writer = rewriter.writer(rewriter.input());
+  const std::span<const Use> uses = rewriter.graph().consumers(rewriter.output());
+  return rewriter.target().runtime == Runtime::litert && writer != nullptr && is_among(ReshapingOps{}, *writer) &&
+         uses.size() == 1 && is_among(OverwritingOps{}, rewriter.graph().node(uses[0].node));
+}
+
 inline Copied copied_by_visited(const Rewriter& rewriter) {
+  if (is_copy_for_litert(rewriter)) return {};
   const Node& node = rewriter.node();
   if (node.outputs.size() != 1 || !rewriter.input()) return {};
   const Copied copied = copied_by_operator(rewriter);
@@ -160,16 +171,6 @@ inline bool could_be_overwritten(const Rewriter& rewriter, TensorId source) {
   return writer != nullptr && may_share_buffer(*writer) && std::any_of(uses.begin(), uses.end(), is_in_place);
 }
 
-// Whether the visited node is what separate_shared_buffers() adds.
-inline bool is_copy_for_litert(const Rewriter& rewriter) {
-  const Node& node = rewriter.node();
-  if (!node.operation.is<Concatenation>() || node.inputs.size() != 1 || node.outputs.size() != 1) return false;
-  const Node* writer = rewriter.writer(rewriter.input());
-  const std::span<const Use> uses = rewriter.graph().consumers(rewriter.output());
-  return rewriter.target().runtime == Runtime::litert && writer != nullptr && is_among(ReshapingOps{}, *writer) &&
-         uses.size() == 1 && is_among(OverwritingOps{}, rewriter.graph().node(uses[0].node));
-}
-
 }  // namespace detail::simplify
 
 /// Removes nodes whose result is one of their inputs, and a Quantize that undoes a Dequantize.
@@ -182,7 +183,6 @@ struct RemoveNoOps {
 
   void operator()(Rewriter& rewriter) const {
     using namespace detail::simplify;
-    if (is_copy_for_litert(rewriter)) return;
     if (const auto [source, has_same_shape] = copied_by_visited(rewriter); source) {
       has_same_shape ? rewriter.bypass(source) : bypass_if_same_shape(rewriter, source);
     } else if (rewriter.node().operation.is<QuantizeOp>() && rewriter.node().outputs.size() == 1) {
