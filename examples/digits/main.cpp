@@ -68,7 +68,7 @@ Score score(const Bytes& file, const KernelSet& kernels, const Samples& images, 
 }
 
 void print_row(const char* title, const auto& before, const auto& after) {
-  std::cout << std::left << std::setw(22) << title << std::right << std::setw(18) << before << std::setw(18) << after
+  std::cout << std::left << std::setw(22) << title << std::right << std::setw(32) << before << std::setw(32) << after
             << '\n';
 }
 

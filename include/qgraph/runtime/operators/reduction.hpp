@@ -188,7 +188,8 @@ struct Kernel<Op> {
     const auto lines = reference::Lines::along(node.input(0).shape, node.input(1).integer());
     return dispatch(TypeList<std::int32_t, std::int64_t>{}, op.output_type, [&]<class Index>() -> Step {
       const auto sought = std::same_as<Op, ArgMax> ? simd::Sought::first_largest : simd::Sought::first_smallest;
-      const detail::Mapping finish{&reference::map<detail::ToIndex<Index>, std::int32_t>, detail::ToIndex<Index>{}};
+      const detail::ToIndex<Index> to_index{};  // A Mapping only refers to it.
+      const detail::Mapping finish{&reference::map<detail::ToIndex<Index>, std::int32_t>, to_index};
       if (Step fast = detail::fast_reduce_step(node, sought, lines, finish)) return fast;
       return [lines, input = node.in<T>(0), output = node.out<Index>()] {
         using Beats = std::conditional_t<std::same_as<Op, ArgMax>, std::greater<>, std::less<>>;
