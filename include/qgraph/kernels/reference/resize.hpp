@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <cstring>
 #include <span>
+#include <type_traits>
 #include <utility>
 
 #include "qgraph/kernels/reference/indexing.hpp"
@@ -36,10 +37,13 @@ struct FloatBlend {
   float x;
 
   T operator()(float top_left, float top_right, float bottom_left, float bottom_right) const {
-    const float sum = WeightsFirst ? top_left * ((1 - y) * (1 - x)) + top_right * ((1 - y) * x) +
-                                         bottom_left * (y * (1 - x)) + bottom_right * (y * x)
-                                   : top_left * (1 - y) * (1 - x) + bottom_left * y * (1 - x) +
-                                         top_right * (1 - y) * x + bottom_right * y * x;
+    // Stored, so that no compiler fuses a product with the sum: that would move integer results.
+    using Term = std::conditional_t<std::same_as<T, float>, const float, const volatile float>;
+    Term first = WeightsFirst ? top_left * ((1 - y) * (1 - x)) : top_left * (1 - y) * (1 - x);
+    Term second = WeightsFirst ? top_right * ((1 - y) * x) : bottom_left * y * (1 - x);
+    Term third = WeightsFirst ? bottom_left * (y * (1 - x)) : top_right * (1 - y) * x;
+    Term fourth = WeightsFirst ? bottom_right * (y * x) : bottom_right * y * x;
+    const float sum = first + second + third + fourth;
     if constexpr (std::same_as<T, float>) {
       return sum;
     } else {

@@ -72,7 +72,10 @@ QGRAPH_INLINE Words order_words(Words packed) { return packed; }
 QGRAPH_INLINE Vector<std::uint8_t> pack_bytes(Words a, Words b) { return narrow<std::uint8_t, std::int16_t>(a, b); }
 
 // Keeps a product from being fused with a sum, where the result must equal that of plain code.
-QGRAPH_INLINE Floats unfused(Floats product) { return product; }
+QGRAPH_INLINE Floats unfused(Floats product) {
+  const volatile Floats stored = product;
+  return stored;
+}
 
 // Rounds toward 0. A value of 2^31 or more in size gives a multiple of 2^16.
 QGRAPH_INLINE Ints truncate(Floats values) {
