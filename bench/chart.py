@@ -27,7 +27,8 @@ def chart(title: str, engines: list[str], times: dict[str, list[float | None]]) 
         for at, (time, colour) in enumerate(zip(row, COLOURS, strict=True)):
             ratio = time / row[0] if time and row[0] else 0
             length = UNIT * min(ratio, LONGEST)
-            words = f"{float(format(time, '.3g')):g} ms" + (f", {ratio:.2f} times" if at else "") if time else "cannot run it"
+            rounded = float(f"{time or 0:.3g}")
+            words = f"{rounded:g} ms" + (f", {ratio:.2f} times" if at else "") if time else "cannot run it"
             parts += [bar(left, y, length, colour), label(left + length + 5, y + BAR - 3, words, ' font-size="11"')]
             if ratio > LONGEST:
                 parts.append(bar(left + length - 12, y, 4, "white"))
