@@ -29,7 +29,8 @@ foreach(header ${headers})
   endforeach()
 endforeach()
 
-set(pending qgraph/qgraph.hpp)
+# The second stands apart, so that users of qgraph::compiled do not parse the bodies of the kernels.
+set(pending qgraph/qgraph.hpp qgraph/kernels/packed_convolution.hpp)
 while(pending)
   list(POP_FRONT pending header)
   if(header IN_LIST headers)
