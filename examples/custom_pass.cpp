@@ -1,8 +1,8 @@
 // A pass of your own, in a Pipeline beside a built-in one.
-#include <iostream>
 
-#include "qgraph/ops/builder.hpp"
-#include "qgraph/passes/pipeline.hpp"
+#include <cstdio>
+#include <qgraph/ops/builder.hpp>
+#include <qgraph/passes/pipeline.hpp>
 
 using namespace qgraph;
 
@@ -25,6 +25,6 @@ int main() {
   Pipeline<target::LiteRt, Optimize<MulToSquare, SubstituteSqueezeToReshape>>{}.run(model);
 
   const Graph& graph = model.main();
-  for (const NodeId id : graph.nodes()) std::cout << graph.node(id).operation.name << '\n';
+  for (const NodeId id : graph.nodes()) std::puts(text(graph.node(id).operation.name).c_str());
   return graph.node(graph.producer(graph.outputs[0])).operation.is<Square>() ? 0 : 1;
 }

@@ -1,4 +1,4 @@
-// From a float .tflite file to a verified uint8 .circle file, and a run of it.
+// A compile-time pipeline: from a float .tflite file to a verified uint8 .circle file, and a run of it.
 // usage: example_deploy MODEL.tflite SAMPLES.npy OUT.circle
 
 #include <algorithm>

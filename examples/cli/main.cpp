@@ -24,6 +24,7 @@ class Parser {
   Parser() {
     app_.set_version_flag("--version", "qgraph " + std::string{library_version});
     app_.require_subcommand(0, 1);
+    app_.footer("'qgraph SUBCOMMAND --help' lists its options, with an example.");
   }
 
   template <class Arguments>
@@ -52,6 +53,11 @@ class Parser {
   CLI::App app_{"Optimize, quantize, verify and run Circle and TFLite models", "qgraph"};
   int status_ = bad_usage;
 };
+
+// The help ends with one use of the subcommand. A test runs them all, in order.
+void add_example(CLI::App& app, const std::string& arguments) {
+  app.footer("Example:\n  qgraph " + app.get_name() + " " + arguments);
+}
 
 void add_model(CLI::App& app, std::string& model) {
   app.add_option("MODEL", model, "A .tflite or .circle file")->required();
@@ -117,6 +123,7 @@ void add_execution(CLI::App& app, ExecutionArguments& arguments) {
 
 void add_info(Parser& parser) {
   auto [app, arguments] = parser.add("info", "Show inputs, outputs, operators, sizes, multiply-adds and arena", info);
+  add_example(app, "net.tflite");
   add_model(app, arguments.model);
   add_target(app, arguments.target);
   CLI::Option* const json = app.add_flag("--json", arguments.json, "Print JSON");
@@ -125,21 +132,24 @@ void add_info(Parser& parser) {
 
 void add_convert(Parser& parser) {
   auto [app, arguments] = parser.add("convert", "Convert between Circle and TFLite", convert);
+  add_example(app, "net.tflite net.circle");
   add_in_and_out(app, arguments);
 }
 
 void add_optimize(Parser& parser) {
   auto [app, arguments] = parser.add("optimize", "Rewrite the graph, keeping its results", optimize);
+  add_example(app, "net.tflite fast.tflite");
   add_in_and_out(app, arguments);
   add_target(app, arguments.target);
   add_repeated(app, "--passes", arguments.passes, "Passes to run, with commas; by default all that suit the target")
       ->delimiter(',')
       ->check(check_pass_name);
-  app.footer(list_passes());
+  app.footer(list_passes() + "\n\n" + app.get_footer());
 }
 
 void add_calibrate(Parser& parser) {
   auto [app, arguments] = parser.add("calibrate", "Measure a model on samples, or merge such statistics", calibrate);
+  add_example(app, "net.tflite net.stats --data samples.npy");
   add_model(app, arguments.model);
   app.add_option("OUT", arguments.out, "The file to write, for 'quantize --statistics'")->required();
   add_calibration(app, arguments.calibration);
@@ -197,6 +207,7 @@ void add_method(CLI::App& app, MethodArguments& arguments) {
 
 void add_quantize(Parser& parser) {
   auto [app, arguments] = parser.add("quantize", "Optimize, calibrate, quantize and verify", quantize);
+  add_example(app, "net.tflite small.tflite --data samples.npy --scheme s8");
   add_scheme(app, arguments);
   add_calibration(app, arguments.calibration);
   add_method(app, arguments.method);
@@ -223,12 +234,14 @@ void add_quantize(Parser& parser) {
 void add_fake_quantize(Parser& parser) {
   auto [app, arguments] =
       parser.add("fake-quantize", "Round the weights as quantizing would, and keep them in float32", fake_quantize);
+  add_example(app, "net.tflite rounded.tflite --scheme s8");
   add_scheme(app, arguments);
 }
 
 void add_quantize_weights(Parser& parser) {
   auto [app, arguments] =
       parser.add("quantize-weights", "Store only the weights in a smaller type; needs no data", quantize_weights);
+  add_example(app, "net.tflite half.tflite --to float16");
   add_in_and_out(app, arguments);
   add_choice(app, "--to", arguments.type, "The type of the weights", {"int8", "float16"})->required();
   add_granularity(app, arguments.granularity);
@@ -238,6 +251,7 @@ void add_quantize_weights(Parser& parser) {
 
 void add_set_scales(Parser& parser) {
   auto [app, arguments] = parser.add("set-scales", "Change the parameters of tensors in a quantized model", set_scales);
+  add_example(app, "small.tflite changed.tflite --set-range image -1 1");
   add_in_and_out(app, arguments);
   add_tensors(app, arguments.tensors);
   add_target(app, arguments.target);
@@ -245,6 +259,7 @@ void add_set_scales(Parser& parser) {
 
 void add_requantize(Parser& parser) {
   auto [app, arguments] = parser.add("requantize", "Store the same values in the other 8-bit type", requantize);
+  add_example(app, "small.tflite small.circle --to u8");
   add_in_and_out(app, arguments);
   add_choice(app, "--to", arguments.to, "uint8 or int8", {"u8", "s8"})->required();
   add_target(app, arguments.target);
@@ -252,6 +267,7 @@ void add_requantize(Parser& parser) {
 
 void add_verify(Parser& parser) {
   auto [app, arguments] = parser.add("verify", "List every rule of the target that the model breaks", verify);
+  add_example(app, "small.tflite --target micro");
   add_model(app, arguments.model);
   add_target(app, arguments.target);
   app.add_option("--scheme", arguments.scheme, "The scheme that every quantized node must have")
@@ -262,6 +278,7 @@ void add_verify(Parser& parser) {
 
 void add_compare(Parser& parser) {
   auto [app, arguments] = parser.add("compare", "Measure the error of each layer and output of B against A", compare);
+  add_example(app, "net.tflite small.tflite --data test.npy --labels labels.npy --html report.html");
   app.add_option("A", arguments.reference, "The reference, usually the float model")->required();
   app.add_option("B", arguments.model, "The model to judge")->required();
   add_data(app, arguments.data)->required();
@@ -280,6 +297,7 @@ void add_compare(Parser& parser) {
 
 void add_run(Parser& parser) {
   auto [app, arguments] = parser.add("run", "Run once, from a fresh state", run);
+  add_example(app, "net.tflite --input image.npy --output-dir results");
   add_execution(app, arguments);
   app.add_option("--output-dir", arguments.output_dir, "The folder for 0.npy, 1.npy, ...")->required();
 }
@@ -292,6 +310,7 @@ std::string check_seconds(const std::string& value) {
 
 void add_bench(Parser& parser) {
   auto [app, arguments] = parser.add("bench", "Time whole runs, on seeded inputs or on --input", bench);
+  add_example(app, "small.tflite --seconds 0.2 --profile");
   add_execution(app, arguments);
   app.add_option("--seconds", arguments.seconds, "How long to measure")->check(check_seconds)->capture_default_str();
   app.add_flag("--profile,--layers", arguments.layers, "Also time each node, and compare it with the processor's peak");

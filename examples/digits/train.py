@@ -56,6 +56,7 @@ def main() -> None:
     (FOLDER / "digits.tflite").write_bytes(to_tflite(model))
     np.save(FOLDER / "calibration.npy", train_x[:CALIBRATION_SAMPLES])
     np.save(FOLDER / "test_images.npy", test_x)
+    np.save(FOLDER / "image.npy", test_x[:1])
     np.save(FOLDER / "test_labels.npy", test_y.astype(np.uint8))
 
 
