@@ -71,7 +71,7 @@ TEST_CASE_FIXTURE(WithDigits, "calibration") {
     Model quantized = model;
     quantize<S8>(quantized, ranges);
     const Graph& graph = quantized.main();
-    return graph.tensor(graph.node(graph.consumers(graph.inputs[0])[0]).outputs[0]).quantization.scales[0];
+    return graph.tensor(graph.node(graph.consumers(graph.inputs[0])[0].node).outputs[0]).quantization.scales[0];
   };
   SUBCASE("methods") {
     const Ranges ranges = calibrate(model, read_samples("calibration.npy"));
@@ -140,6 +140,6 @@ TEST_CASE("the page of limits has the code's own figures") {
   CHECK(stated("Subgraphs in a chain") == detail::max_nesting);
   CHECK(stated("Subgraphs in a chain") == max_call_depth);
   CHECK(stated("Nodes and operands") == max_inlined_growth);
-  CHECK(stated("Memory") << 30U == InterpreterOptions{}.memory_limit);
+  CHECK((stated("Memory") << 30U) == InterpreterOptions{}.memory_limit);
   CHECK(stated("Rounds") == InterpreterOptions{}.max_loop_iterations);
 }
