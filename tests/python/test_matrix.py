@@ -71,6 +71,21 @@ def test_conv_3d(rng, types):
     compare(single("CONV_3D", inputs if types.bias else inputs[:2], outputs, options("Conv3DOptions", **fields)))
 
 
+@pytest.mark.rounds(8)
+@pytest.mark.parametrize("types", [TYPES["f32"], TYPES["f32-no-bias"]], ids=["bias", "no-bias"])
+def test_conv_3d_transpose(rng, types):
+    taps, strides, dilations, volume = (np.array(shape(rng, 3, (1, most))) for most in (3, 3, 2, 4))
+    padding, batches, (depth, channels) = pick(rng, [SAME, VALID]), between(rng, 1, 2), shape(rng, 2, (1, 9))
+    reach = 1 if padding == SAME else (taps - 1) * dilations + 1
+    sizes = [batches, *((volume - 1) * strides + reach + rng.integers(0, strides)), channels]
+    fields = {"padding": padding, "fused_activation_function": pick(rng, ACTIVATIONS)}
+    for axis, stride, dilation in zip("dhw", strides, dilations, strict=True):
+        fields |= {f"stride_{axis}": stride, f"dilation_{axis}_factor": dilation}
+    (x, weights, bias), outputs = layer(rng, types, (batches, *volume, depth), (*taps, channels, depth), 3)
+    inputs = [pick(rng, [constant, given])(np.array(sizes, np.int32)), weights, x, *([bias] if bias else [])]
+    compare(single("CONV_3D_TRANSPOSE", inputs, outputs, options("Conv3DOptions", **fields)))
+
+
 def matrices(rng, batch_axes=3):
     """Options, and two shapes whose batches broadcast."""
     rows, depth, columns = shape(rng, 3, (1, 40))

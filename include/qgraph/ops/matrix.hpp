@@ -180,6 +180,37 @@ struct Conv3D : WeightedOperator {
   }
 };
 
+/// The reverse of a Conv3D. Its inputs are the output's shape, a DHWOI filter, the volumes and the bias.
+struct Conv3DTranspose : Conv3D {
+  static constexpr std::string_view name = "Conv3DTranspose";
+  static constexpr OpCode code = 141;
+  static constexpr std::array roles{role::shape, role::weight(3), role::activation, role::bias.optional()};
+  static constexpr int key_operand = 2;
+
+  /// How the filter slides in the Conv3D that leads from the output back to the volumes.
+  [[nodiscard]] WindowAxis slide(const Operands& node, int axis) const {
+    const auto at = static_cast<std::size_t>(axis);
+    return WindowAxis::slide(padding, node.output().shape[axis + 1], node.input(1).shape[axis], strides.at(at),
+                             dilations.at(at));
+  }
+
+  void infer(Operands& node) const {
+    const Value& input = node.input(2).expect_rank(5);
+    const Value& filter = node.input(1).expect_rank(5);
+    require(input.shape[4] > 0 && filter.shape[4] == input.shape[4], "filter ", filter, " does not fit input ", input);
+    check_bias(node, 3, filter.shape[3]);
+    const Shape result = Shape::from(node.input(0).integers());
+    node.set_output(0, input.type, result);
+    bool fits = result.rank() == 5 && result[0] == input.shape[0] && result[4] == filter.shape[3];
+    for (int axis = 0; axis < 3; ++axis) fits = fits && slide(node, axis).output == input.shape[axis + 1];
+    require(fits, "output shape ", result, " does not fit input ", input, " and filter ", filter);
+  }
+
+  [[nodiscard]] static std::int64_t multiply_adds(const Operands& node) {
+    return node.input(2).shape.elements() * node.input(1).shape.elements(0, 4);
+  }
+};
+
 /// Products of the matrices in the last two axes of its inputs. The other axes broadcast.
 struct BatchMatMul : OperatorDefaults {
   static constexpr std::string_view name = "BatchMatMul";
@@ -248,6 +279,7 @@ struct BatchMatMulV2 : OperatorDefaults {
 };
 
 /// The operators of this file.
-using MatrixOps = TypeList<TransposeConv, Convolution2DTransposeBias, Conv3D, BatchMatMul, BatchMatMulV2>;
+using MatrixOps =
+    TypeList<TransposeConv, Convolution2DTransposeBias, Conv3D, Conv3DTranspose, BatchMatMul, BatchMatMulV2>;
 
 }  // namespace qgraph

@@ -115,6 +115,18 @@ TEST_CASE("Conv3D slides along the depth") {
   CHECK(outputs[0] == Array::of<float>({1, 3, 1, 1, 2}, {7, 10, 11, 16, 3, 6}));
 }
 
+TEST_CASE("Conv3DTranspose adds a copy of the filter for each pixel") {
+  const auto run = [](const Shape& sizes) {
+    const Array list = Array::of<int>({sizes.rank()}, {sizes.begin(), sizes.end()});
+    return run_node(Conv3DTranspose{{.padding = Padding::valid}},
+                    {constant(list), constant(counting({2, 1, 1, 2, 1})), {counting({1, 2, 1, 1, 1})}})[0];
+  };
+  CHECK(run({1, 3, 1, 1, 2}) == Array::of<float>({1, 3, 1, 1, 2}, {1, 2, 5, 8, 6, 8}));
+  CHECK_ERROR(run({1, 4, 1, 1, 2}), "does not fit");
+  CHECK_ERROR(run({1, 3, 1, 1, 4}), "does not fit");
+  CHECK_ERROR(run({1, 3, 1, 2}), "does not fit");
+}
+
 TEST_CASE("BatchMatMul broadcasts and transposes") {
   const auto product = [](const auto& op, const Shape& left, const Shape& right) {
     return run_node(op, {{counting(left)}, {counting(right)}})[0];

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <numeric>
 
 #include "qgraph/core/window.hpp"
 #include "qgraph/kernels/layer_arithmetic.hpp"
@@ -49,6 +50,47 @@ inline void convolution_3d(const VolumeShape& shape, const LayerArithmetic<float
         for (int at = 0; at < shape.output_channels; ++at) output[at] = arithmetic.finish(output[at], bias, at);
       }
     }
+  }
+}
+
+/// Adds `pixel`, which lies at (`y`, `x`), times one slice of a DHWOI filter to one slice of the output.
+inline void spread_over_slice(const VolumeShape& shape, const float* pixel, const float* filter, int y, int x,
+                              float* image) {
+  const Window& window = shape.window;
+  for (std::int64_t tap = 0; tap < window.taps(); ++tap) {
+    const std::int64_t target_y = window.y.source(y, static_cast<int>(tap / window.x.taps));
+    const std::int64_t target_x = window.x.source(x, static_cast<int>(tap % window.x.taps));
+    if (!window.y.inside(target_y) || !window.x.inside(target_x)) continue;
+    float* sums = image + (target_y * window.x.input + target_x) * shape.output_channels;
+    for (int channel = 0; channel < shape.output_channels; ++channel) {
+      const float* weights = filter + (tap * shape.output_channels + channel) * shape.input_channels;
+      sums[channel] = std::inner_product(pixel, pixel + shape.input_channels, weights, sums[channel]);
+    }
+  }
+}
+
+/// Conv3DTranspose. The windows of `shape` slide over the output, one for each pixel of the input. `bias` may be null.
+inline void transpose_convolution_3d(const VolumeShape& shape, const LayerArithmetic<float>& arithmetic,
+                                     const float* input, const float* filter, const float* bias, float* output) {
+  const Window& window = shape.window;
+  const std::int64_t image_size = std::int64_t{window.y.input} * window.x.input * shape.output_channels;
+  const std::int64_t slice_size = window.taps() * shape.input_channels * shape.output_channels;
+  const std::int64_t size = image_size * shape.z.input * window.batches;
+  std::fill_n(output, size, 0.0F);
+  for (std::int64_t slice = 0; slice < std::int64_t{window.batches} * shape.z.output; ++slice) {
+    float* volume = output + slice / shape.z.output * shape.z.input * image_size;
+    for (int y = 0; y < window.y.output; ++y) {
+      for (int x = 0; x < window.x.output; ++x, input += shape.input_channels) {
+        for (int tap = 0; tap < shape.z.taps; ++tap) {
+          const int z = shape.z.source(static_cast<int>(slice % shape.z.output), tap);
+          if (shape.z.inside(z))
+            spread_over_slice(shape, input, filter + tap * slice_size, y, x, volume + z * image_size);
+        }
+      }
+    }
+  }
+  for (float* sums = output; sums != output + size; sums += shape.output_channels) {
+    for (int at = 0; at < shape.output_channels; ++at) sums[at] = arithmetic.finish(sums[at], bias, at);
   }
 }
 

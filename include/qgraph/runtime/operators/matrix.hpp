@@ -88,6 +88,21 @@ struct Kernel<Conv3D> {
 };
 
 template <>
+struct Kernel<Conv3DTranspose> {
+  template <class T>
+  static Step prepare(const Conv3DTranspose& op, Preparation& node) {
+    if (node.output().shape.elements() == 0) return {};
+    const Shape& filter_shape = node.input(1).shape;
+    const Window window{node.input(2).shape[0], op.slide(node, 1), op.slide(node, 2)};
+    return [shape = reference::VolumeShape{op.slide(node, 0), window, filter_shape[4], filter_shape[3]},
+            arithmetic = layer_arithmetic<T>(node, {.input = 2, .bias = 3, .activation = op.activation}),
+            input = node.in<T>(2), filter = node.in<T>(1), bias = node.in<T>(3), output = node.out<T>()] {
+      reference::transpose_convolution_3d(shape, arithmetic, input.data(), filter.data(), bias.data(), output.data());
+    };
+  }
+};
+
+template <>
 struct Kernel<BatchMatMul> {
   template <class T>
   static Step prepare(const BatchMatMul& op, Preparation& node) {
