@@ -28,7 +28,7 @@ struct Attributes {
   std::string_view table{};  ///< As in the schema, or empty for no table. It must outlive the model.
   std::vector<Attribute> fields{};
 
-  [[nodiscard]] const Attribute* find(std::string_view name) const {
+  [[nodiscard, gnu::noinline]] const Attribute* find(std::string_view name) const {
     for (const Attribute& field : fields) {
       if (field.name == name) return &field;
     }
@@ -73,7 +73,7 @@ struct Attributes {
   friend bool operator==(const Attributes&, const Attributes&) = default;
 
  private:
-  Attribute& at(std::string_view name) {
+  [[gnu::noinline]] Attribute& at(std::string_view name) {
     for (Attribute& field : fields) {
       if (field.name == name) return field;
     }

@@ -43,50 +43,60 @@ class Graph {
   std::int32_t debug_index = -1;  ///< Its entry in the converter's debug metadata, or -1.
   bool channels_first = false;    ///< A mark in old Circle files. It is kept, and not computed with.
 
-  TensorId add_tensor(Tensor tensor) {
+  Graph() = default;
+  /// @cond
+  // Declared only to keep their long bodies out of every function that has a Graph or a Model.
+  [[gnu::noinline]] Graph(const Graph&) = default;
+  [[gnu::noinline]] Graph(Graph&&) = default;  // NOLINT(performance-noexcept-move-constructor): a deque's may throw
+  [[gnu::noinline]] Graph& operator=(const Graph&) = default;
+  [[gnu::noinline]] Graph& operator=(Graph&&) noexcept = default;
+  [[gnu::noinline]] ~Graph() = default;
+  /// @endcond
+
+  [[gnu::noinline]] TensorId add_tensor(Tensor tensor) {
     tensors_.push_back({.tensor = std::move(tensor)});
     return TensorId{tensors_.size() - 1};
   }
 
   /// Adds a node in front of `before`, or last. Throws if one of its outputs already has a producer.
-  NodeId add_node(Node node, NodeId before = {}) {
+  [[gnu::noinline]] NodeId add_node(Node node, NodeId before = {}) {
     for (const TensorId input : node.inputs) {
-      if (input) check(input);
+      if (input) entry(input);
     }
     for (const TensorId output : node.outputs) require_no_producer(output);
-    const NodeId previous = before ? live(before).previous : last_;
+    const NodeId previous = before ? entry(before).previous : last_;
     const NodeId id{nodes_.size()};
     NodeEntry& added = nodes_.emplace_back(NodeEntry{.node = std::move(node), .previous = previous, .next = before});
-    (previous ? live(previous).next : first_) = id;
-    (before ? live(before).previous : last_) = id;
+    (previous ? entry(previous).next : first_) = id;
+    (before ? entry(before).previous : last_) = id;
     ++node_count_;
     added.use_slots.resize(added.node.inputs.size());
     for (std::size_t position = 0; position < added.node.inputs.size(); ++position) link(id, position);
-    for (const TensorId output : added.node.outputs) tensors_[output.index()].producer = id;
+    for (const TensorId output : added.node.outputs) entry(output).producer = id;
     return id;
   }
 
   /// Removes a node. Its outputs stay, without a producer.
-  void remove_node(NodeId id) {
-    NodeEntry& removed = live(id);
+  [[gnu::noinline]] void remove_node(NodeId id) {
+    NodeEntry& removed = entry(id);
     for (std::size_t position = 0; position < removed.node.inputs.size(); ++position) unlink(id, position);
-    for (const TensorId output : removed.node.outputs) tensors_[output.index()].producer = {};
-    (removed.previous ? live(removed.previous).next : first_) = removed.next;
-    (removed.next ? live(removed.next).previous : last_) = removed.previous;
+    for (const TensorId output : removed.node.outputs) entry(output).producer = {};
+    (removed.previous ? entry(removed.previous).next : first_) = removed.next;
+    (removed.next ? entry(removed.next).previous : last_) = removed.previous;
     removed = {.alive = false};
     --node_count_;
   }
 
   /// Forgets a tensor that nothing refers to any more, so that it is not written.
   void remove_tensor(TensorId id) {
-    require(!producer(id) && consumers(id).empty(), "tensor ", quote(tensor(id).name), " is still in use");
-    tensors_[id.index()] = {.alive = false};
+    if (producer(id) || !consumers(id).empty()) fail("tensor ", quote(tensor(id).name), " is still in use");
+    entry(id) = {.alive = false};
   }
 
   /// Makes a node read `tensor`. A position past its last input adds inputs, omitted ones in between.
-  void set_input(Use use, TensorId tensor) {
-    if (tensor) check(tensor);
-    NodeEntry& user = live(use.node);
+  [[gnu::noinline]] void set_input(Use use, TensorId tensor) {
+    if (tensor) entry(tensor);
+    NodeEntry& user = entry(use.node);
     const auto position = static_cast<std::size_t>(use.position);
     if (position >= user.node.inputs.size()) {
       user.node.inputs.resize(position + 1);
@@ -100,32 +110,32 @@ class Graph {
   /// Makes a node write `tensor`, which must have no producer.
   void set_output(NodeId id, int position, TensorId tensor) {
     require_no_producer(tensor);
-    TensorId& output = live(id).node.outputs.at(static_cast<std::size_t>(position));
-    tensors_[output.index()].producer = {};
+    TensorId& output = entry(id).node.outputs.at(static_cast<std::size_t>(position));
+    entry(output).producer = {};
     output = tensor;
-    tensors_[tensor.index()].producer = id;
+    entry(tensor).producer = id;
   }
 
-  [[nodiscard]] const Tensor& tensor(TensorId id) const { return tensors_[check(id)].tensor; }
-  [[nodiscard]] Tensor& tensor(TensorId id) { return tensors_[check(id)].tensor; }
-  [[nodiscard]] const Node& node(NodeId id) const { return nodes_[check(id)].node; }
-  [[nodiscard]] Operation& operation(NodeId id) { return live(id).node.operation; }
-  [[nodiscard]] std::vector<std::uint32_t>& origins(NodeId id) { return live(id).node.origins; }
+  [[nodiscard]] const Tensor& tensor(TensorId id) const { return entry(id).tensor; }
+  [[nodiscard]] Tensor& tensor(TensorId id) { return entry(id).tensor; }
+  [[nodiscard]] const Node& node(NodeId id) const { return entry(id).node; }
+  [[nodiscard]] Operation& operation(NodeId id) { return entry(id).node.operation; }
+  [[nodiscard]] std::vector<std::uint32_t>& origins(NodeId id) { return entry(id).node.origins; }
 
   /// The node that writes a tensor, if there is one.
-  [[nodiscard]] NodeId producer(TensorId id) const { return tensors_[check(id)].producer; }
+  [[nodiscard]] NodeId producer(TensorId id) const { return entry(id).producer; }
 
   /// Every input that reads a tensor, in no particular order. Graph outputs are not among them.
-  [[nodiscard]] std::span<const Use> consumers(TensorId id) const { return tensors_[check(id)].consumers; }
+  [[nodiscard]] std::span<const Use> consumers(TensorId id) const { return entry(id).consumers; }
 
   [[nodiscard]] bool contains(TensorId id) const { return id.index() < tensors_.size() && tensors_[id.index()].alive; }
   [[nodiscard]] bool contains(NodeId id) const { return id.index() < nodes_.size() && nodes_[id.index()].alive; }
 
   /// The node that runs after `id`, if there is one.
-  [[nodiscard]] NodeId next(NodeId id) const { return nodes_[check(id)].next; }
+  [[nodiscard]] NodeId next(NodeId id) const { return entry(id).next; }
 
   /// The nodes in execution order. The list is a copy, so a loop over it may edit the graph.
-  [[nodiscard]] std::vector<NodeId> nodes() const {
+  [[nodiscard, gnu::noinline]] std::vector<NodeId> nodes() const {
     std::vector<NodeId> ids;
     ids.reserve(node_count_);
     for (NodeId id = first_; id; id = next(id)) ids.push_back(id);
@@ -133,7 +143,7 @@ class Graph {
   }
 
   /// The tensors, oldest first. The list is a copy.
-  [[nodiscard]] std::vector<TensorId> tensors() const {
+  [[nodiscard, gnu::noinline]] std::vector<TensorId> tensors() const {
     std::vector<TensorId> ids;
     ids.reserve(tensors_.size());
     for (std::size_t index = 0; index < tensors_.size(); ++index) {
@@ -151,7 +161,7 @@ class Graph {
   [[nodiscard]] std::size_t tensor_id_limit() const { return tensors_.size(); }
 
   /// Names a node for a message, as in `node 3 (Conv2D 'conv1')`. A node goes by the name of its first output.
-  [[nodiscard]] std::string describe(NodeId id) const {
+  [[nodiscard, gnu::noinline]] std::string describe(NodeId id) const {
     const Node& named = node(id);
     const std::string& kind = named.operation.name;
     return text("node ", id.index(), " (", named.operation.code == custom_code ? "custom " + quote(kind) : kind,
@@ -174,37 +184,41 @@ class Graph {
     bool alive = true;
   };
 
-  std::size_t check(TensorId id) const { return checked(contains(id), "tensor ", id.index()); }
-  std::size_t check(NodeId id) const { return checked(contains(id), "node ", id.index()); }
-
-  static std::size_t checked(bool exists, const char* kind, std::size_t index) {
-    require(exists, "the graph has no ", kind, index);
-    return index;
+  // Not inlined: there are thousands of calls, and each would bring a deque's arithmetic and an error along.
+  [[nodiscard, gnu::noinline]] const TensorEntry& entry(TensorId id) const {
+    require(contains(id), "the graph has no tensor ", id.index());
+    return tensors_[id.index()];
   }
 
-  NodeEntry& live(NodeId id) { return nodes_[check(id)]; }
+  [[nodiscard, gnu::noinline]] const NodeEntry& entry(NodeId id) const {
+    require(contains(id), "the graph has no node ", id.index());
+    return nodes_[id.index()];
+  }
+
+  TensorEntry& entry(TensorId id) { return const_cast<TensorEntry&>(std::as_const(*this).entry(id)); }
+  NodeEntry& entry(NodeId id) { return const_cast<NodeEntry&>(std::as_const(*this).entry(id)); }
 
   void require_no_producer(TensorId id) const {
     if (producer(id)) fail("tensor ", quote(tensor(id).name), " is already written by ", describe(producer(id)));
   }
 
   void link(NodeId id, std::size_t position) {
-    NodeEntry& user = nodes_[id.index()];
+    NodeEntry& user = entry(id);
     const TensorId input = user.node.inputs[position];
     if (!input) return;
-    std::vector<Use>& uses = tensors_[input.index()].consumers;
+    std::vector<Use>& uses = entry(input).consumers;
     user.use_slots[position] = static_cast<std::uint32_t>(uses.size());
     uses.push_back({id, static_cast<int>(position)});
   }
 
   void unlink(NodeId id, std::size_t position) {
-    const NodeEntry& user = nodes_[id.index()];
+    const NodeEntry& user = entry(id);
     const TensorId input = user.node.inputs[position];
     if (!input) return;
-    std::vector<Use>& uses = tensors_[input.index()].consumers;
+    std::vector<Use>& uses = entry(input).consumers;
     const std::uint32_t slot = user.use_slots[position];
     const Use moved = uses[slot] = uses.back();
-    nodes_[moved.node.index()].use_slots[static_cast<std::size_t>(moved.position)] = slot;
+    entry(moved.node).use_slots[static_cast<std::size_t>(moved.position)] = slot;
     uses.pop_back();
   }
 

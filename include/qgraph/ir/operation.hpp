@@ -43,7 +43,7 @@ struct Operation {
 
   /// The operation that `op` describes.
   template <OperatorStruct Op>
-  static Operation of(const Op& op) {
+  [[gnu::noinline]] static Operation of(const Op& op) {
     Operation operation{.code = Op::code, .name = std::string{Op::name}};
     operation.set(op);
     return operation;
@@ -56,8 +56,8 @@ struct Operation {
 
   /// The options as a struct; a field that the operation lacks has the struct's default.
   template <OperatorStruct Op>
-  [[nodiscard]] Op as() const {
-    require(is<Op>(), "the node is ", quote(name), ", not ", Op::name);
+  [[nodiscard, gnu::noinline]] Op as() const {
+    expect(Op::code, Op::name);
     Op op{};
     if constexpr (requires { Op::table; }) {
       const auto read = [this](std::string_view field, auto& value) { attributes.get(field, value); };
@@ -71,8 +71,8 @@ struct Operation {
 
   /// Stores the options of `op`. Fields that its struct does not list keep their values.
   template <OperatorStruct Op>
-  void set(Op op) {
-    require(is<Op>(), "the node is ", quote(name), ", not ", Op::name);
+  [[gnu::noinline]] void set(Op op) {
+    expect(Op::code, Op::name);
     if constexpr (requires { Op::table; }) {
       if (attributes.table != Op::table) attributes = {.table = Op::table};
       const auto write = [this](std::string_view field, const auto& value) { attributes.set(field, value); };
@@ -82,6 +82,12 @@ struct Operation {
   }
 
   friend bool operator==(const Operation&, const Operation&) = default;
+
+ private:
+  [[gnu::noinline]] void expect(OpCode wanted, std::string_view wanted_name) const {
+    if (code != wanted || (code == custom_code && name != wanted_name))
+      fail("the node is ", quote(name), ", not ", wanted_name);
+  }
 };
 
 }  // namespace qgraph

@@ -9,6 +9,13 @@ namespace qgraph {
 /// The descriptors of all built-in operators. Copy the set to add your own.
 QGRAPH_API const OperatorSet& builtin_operators();
 
+namespace detail {
+
+// The same without their shape rules, which a program that reads a file and runs a few operators need not link.
+QGRAPH_API const OperatorSet& stored_operators();
+
+}  // namespace detail
+
 }  // namespace qgraph
 
 #include "qgraph/core/undefine_macros.inc"

@@ -13,6 +13,22 @@ QGRAPH_API const OperatorSet& builtin_operators() {
   return operators;
 }
 
+namespace detail {
+
+template <class... Ops>
+OperatorSet stored_operators_among(TypeList<Ops...> /*operators*/) {
+  static constexpr OperatorInfo infos[] = {describe_storage<Ops>()...};
+  OperatorSet operators;
+  for (const OperatorInfo& info : infos) operators.add(info);
+  return operators;
+}
+
+QGRAPH_API const OperatorSet& stored_operators() {
+  static const OperatorSet operators = stored_operators_among(Concat<BuiltinOps, BinaryCodedOps>{});
+  return operators;
+}
+
+}  // namespace detail
 }  // namespace qgraph
 
 #include "qgraph/core/undefine_macros.inc"

@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <cstring>
 #include <limits>
-#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -138,9 +137,9 @@ class FlexReader {
 class FlexWriter {
  public:
   /// Adds an entry. `key` must outlive the writer.
-  void operator()(std::string_view key, bool value) { entries_[key] = {Type::boolean, value ? 1U : 0U}; }
-  void operator()(std::string_view key, int value) { entries_[key] = {Type::signed_int, std::bit_cast<Word>(value)}; }
-  void operator()(std::string_view key, float value) { entries_[key] = {Type::real, std::bit_cast<Word>(value)}; }
+  void operator()(std::string_view key, bool value) { add({key, Type::boolean, value ? 1U : 0U}); }
+  void operator()(std::string_view key, int value) { add({key, Type::signed_int, std::bit_cast<Word>(value)}); }
+  void operator()(std::string_view key, float value) { add({key, Type::real, std::bit_cast<Word>(value)}); }
 
   [[nodiscard]] Bytes finish() const {
     std::vector<std::uint8_t> out;
@@ -149,9 +148,9 @@ class FlexWriter {
     };
     const auto align = [&] { out.resize((out.size() + sizeof(Word) - 1) / sizeof(Word) * sizeof(Word)); };
     std::vector<std::size_t> texts;
-    for (const auto& [key, entry] : entries_) {
+    for (const Entry& entry : entries_) {
       texts.push_back(out.size());
-      for (const char letter : key) out.push_back(static_cast<std::uint8_t>(letter));
+      for (const char letter : entry.key) out.push_back(static_cast<std::uint8_t>(letter));
       out.push_back(0);
     }
     align();
@@ -162,8 +161,8 @@ class FlexWriter {
     put(sizeof(Word));
     put(entries_.size());
     const std::size_t values = out.size();
-    for (const auto& [key, entry] : entries_) put(entry.bits);
-    for (const auto& [key, entry] : entries_) out.push_back(packed(entry.type));
+    for (const Entry& entry : entries_) put(entry.bits);
+    for (const Entry& entry : entries_) out.push_back(packed(entry.type));
     align();
     put(out.size() - values);
     out.push_back(packed(Type::map));
@@ -176,13 +175,22 @@ class FlexWriter {
   using Word = std::uint32_t;
 
   struct Entry {
+    std::string_view key;
     Type type;
     Word bits;
   };
 
   static std::uint8_t packed(Type type) { return static_cast<std::uint8_t>(static_cast<int>(type) * 4 + 2); }
 
-  std::map<std::string_view, Entry> entries_;  // Readers search the keys by bisection.
+  // In order, since readers search the keys by bisection.
+  void add(const Entry& entry) {
+    auto at = entries_.begin();
+    while (at != entries_.end() && at->key < entry.key) ++at;
+    if (at != entries_.end() && at->key == entry.key) at = entries_.erase(at);
+    entries_.insert(at, entry);
+  }
+
+  std::vector<Entry> entries_;
 };
 
 /// Reads the options that `op.fields()` lists.

@@ -12,8 +12,10 @@ namespace qgraph {
 /// A node's operands as its graph declares them, for calling an operator's functions outside the interpreter.
 class NodeValues {
  public:
-  NodeValues(const Graph& graph, const Node& node) {
+  [[gnu::noinline]] NodeValues(const Graph& graph, const Node& node) {
     values_.reserve(node.inputs.size() + node.outputs.size());
+    inputs_.reserve(node.inputs.size());
+    outputs_.reserve(node.outputs.size());
     for (const TensorId id : node.inputs) inputs_.push_back(id ? &add(graph.tensor(id)) : nullptr);
     for (const TensorId id : node.outputs) outputs_.push_back(&add(graph.tensor(id)));
   }

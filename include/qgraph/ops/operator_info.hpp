@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <initializer_list>
 #include <span>
 #include <string_view>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "qgraph/ir/graph.hpp"
@@ -45,7 +48,7 @@ struct OperatorInfo {
   }
 
   /// Throws if the node has the wrong number of operands, or options that make no sense.
-  void check(const Node& node) const {
+  [[gnu::noinline]] void check(const Node& node) const {
     require(variadic || node.inputs.size() <= roles.size(), "it has ", node.inputs.size(), " inputs and takes at most ",
             roles.size());
     for (std::size_t at = 0; at < std::max(roles.size(), node.inputs.size()); ++at) {
@@ -60,34 +63,53 @@ struct OperatorInfo {
 
 namespace detail {
 
+// These two depend on values, not on the operator, so that many operators share each instance.
+template <int Key, int Int8, int Int16>
+int version_by_type(const Operation& /*operation*/, const Operands& operands) {
+  return operands.has_input(Key) ? TypeVersions{Int8, Int16}.of(operands.input(Key).type) : 1;
+}
+
+template <auto Function, class Result, class Argument>
+Result ignoring_options(const Operation& /*operation*/, Argument& operands) {
+  return Function(operands);
+}
+
+// All that reading and writing a node take.
 template <Operator Op>
-int version_of(const Operation& operation, const Operands& operands) {
-  if constexpr (requires(const Op op) { op.version(operands); }) {
-    return operation.as<Op>().version(operands);
+constexpr OperatorInfo describe_storage() {
+  OperatorInfo info{Op::name,        Op::code,         Op::roles,   Op::variadic,    Op::outputs,
+                    Op::key_operand, Op::output_scale, Op::support, Op::has_effects, Op::reads_only_shapes,
+                    Op::quadratic};
+  if constexpr (requires { requires std::is_pointer_v<decltype(&Op::version)>; }) {
+    info.version = &ignoring_options<&Op::version, int, const Operands>;
+  } else if constexpr (requires(const Op op, const Operands operands) { op.version(operands); }) {
+    info.version = [](const Operation& operation, const Operands& operands) -> int {
+      return operation.as<Op>().version(operands);
+    };
   } else {
-    return operands.has_input(Op::key_operand) ? Op::versions.of(operands.input(Op::key_operand).type) : 1;
+    info.version = &version_by_type<Op::key_operand, Op::versions.int8, Op::versions.int16>;
   }
+  if constexpr (requires(const Op op) { op.check(); }) {
+    info.check_options = [](const Operation& operation) { operation.as<Op>().check(); };
+  }
+  if constexpr (requires { &Op::subgraphs; }) {
+    info.subgraphs = [](const Operation& operation) -> std::vector<int> { return operation.as<Op>().subgraphs(); };
+  }
+  return info;
 }
 
 template <Operator Op>
 constexpr OperatorInfo describe_operator() {
-  OperatorInfo info{Op::name,        Op::code,         Op::roles,   Op::variadic,    Op::outputs,
-                    Op::key_operand, Op::output_scale, Op::support, Op::has_effects, Op::reads_only_shapes,
-                    Op::quadratic};
-  info.version = &version_of<Op>;
-  if constexpr (requires(const Op op) { op.check(); }) {
-    info.check_options = [](const Operation& operation) { operation.as<Op>().check(); };
-  }
-  if constexpr (requires { &Op::infer; }) {
+  OperatorInfo info = describe_storage<Op>();
+  if constexpr (requires { requires std::is_pointer_v<decltype(&Op::infer)>; }) {
+    info.infer = &ignoring_options<&Op::infer, void, Operands>;
+  } else if constexpr (requires { &Op::infer; }) {
     info.infer = [](const Operation& operation, Operands& operands) { operation.as<Op>().infer(operands); };
   }
   if constexpr (requires { &Op::multiply_adds; }) {
     info.multiply_adds = [](const Operation& operation, const Operands& operands) -> std::int64_t {
       return operation.as<Op>().multiply_adds(operands);
     };
-  }
-  if constexpr (requires { &Op::subgraphs; }) {
-    info.subgraphs = [](const Operation& operation) -> std::vector<int> { return operation.as<Op>().subgraphs(); };
   }
   if constexpr (Op::output_scale == OutputScale::fixed) {
     static_assert(
@@ -109,31 +131,36 @@ class OperatorSet {
   /// Adds operators; one with the code and name of an earlier one replaces it.
   template <Operator... Ops>
   OperatorSet& add(TypeList<Ops...> /*list*/ = {}) {
-    (add(operator_info<Ops>), ...);
+    for (const OperatorInfo* info : std::initializer_list<const OperatorInfo*>{&operator_info<Ops>...}) add(*info);
     return *this;
   }
 
   /// Adds a descriptor, which must outlive the set.
   [[gnu::noinline]] void add(const OperatorInfo& info) {
-    std::erase_if(infos_, [&](const OperatorInfo* old) {
-      return old->code == info.code && (info.code != custom_code || old->name == info.name);
-    });
-    infos_.insert(first_with(info.code), &info);
+    const auto at = place_of(info.code, info.name);
+    infos_.insert(at != infos_.end() ? infos_.erase(at) : first_with(info.code), &info);
   }
 
   /// Null for an operator with no struct.
-  [[nodiscard]] const OperatorInfo* find(const Operation& operation) const {
-    for (auto at = first_with(operation.code); at != infos_.end() && (*at)->code == operation.code; ++at) {
-      if (operation.code != custom_code || (*at)->name == operation.name) return *at;
-    }
-    return nullptr;
+  [[nodiscard, gnu::noinline]] const OperatorInfo* find(const Operation& operation) const {
+    const auto at = place_of(operation.code, operation.name);
+    return at != infos_.end() ? *at : nullptr;
   }
 
   /// All of them, by code.
   [[nodiscard]] std::span<const OperatorInfo* const> all() const { return infos_; }
 
  private:
-  [[nodiscard]] std::vector<const OperatorInfo*>::const_iterator first_with(OpCode code) const {
+  using Place = std::vector<const OperatorInfo*>::const_iterator;
+
+  [[nodiscard]] Place place_of(OpCode code, std::string_view name) const {
+    for (auto at = first_with(code); at != infos_.end() && (*at)->code == code; ++at) {
+      if (code != custom_code || (*at)->name == name) return at;
+    }
+    return infos_.end();
+  }
+
+  [[nodiscard]] Place first_with(OpCode code) const {
     return std::partition_point(infos_.begin(), infos_.end(), [&](const auto* info) { return info->code < code; });
   }
 

@@ -55,7 +55,7 @@ class ZipDirectory {
   static constexpr std::size_t entry_size = 46;
   static constexpr std::size_t longest_comment = 0xffff;
 
-  explicit ZipDirectory(std::span<const std::byte> content)
+  [[gnu::cold]] explicit ZipDirectory(std::span<const std::byte> content)
       : content_{reinterpret_cast<const char*>(content.data()), content.size()} {
     const std::size_t tail = content_.size() - std::min(content_.size(), end_size + longest_comment);
     const std::size_t found = content_.substr(tail).rfind("PK\5\6");
@@ -79,7 +79,7 @@ class ZipDirectory {
   }
 
   // Notes where a directory entry's member lies, and returns the place of the next entry.
-  std::size_t read_entry(std::size_t entry) {
+  [[gnu::cold]] std::size_t read_entry(std::size_t entry) {
     require(has("PK\1\2", entry), "no entry");
     const std::size_t extras = entry + entry_size + load(entry + 28, 2);
     const std::size_t extras_end = extras + load(entry + 30, 2);
@@ -117,7 +117,7 @@ class ZipDirectory {
 };
 
 // The archive among the bytes of a file that follow the model's own, which end at `extent`.
-inline Bytes find_archive(const Bytes& file, std::size_t extent) {
+[[gnu::cold]] inline Bytes find_archive(const Bytes& file, std::size_t extent) {
   const Bytes rest = file.slice(extent, file.size() - extent);
   if (const auto directory = ZipDirectory::parse(rest.span())) {
     if (auto archive = directory->moved_to(0)) return *std::move(archive);

@@ -3,14 +3,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <span>
 #include <string_view>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
-#include "qgraph/core/bytes.hpp"
+#include "qgraph/io/detail/by_place.hpp"
 
 namespace qgraph::detail {
 
@@ -25,9 +24,9 @@ class BufferPool {
   [[nodiscard]] const std::vector<Buffer>& buffers() const { return buffers_; }
 
   std::uint32_t add(const Bytes& bytes, bool stays_inline) {
-    const std::uint32_t index = bytes.empty() ? 0 : find_or_add(bytes);
+    const std::size_t index = bytes.empty() ? 0 : find_or_add(bytes);
     buffers_[index].stays_inline |= stays_inline;
-    return index;
+    return static_cast<std::uint32_t>(index);
   }
 
  private:
@@ -38,38 +37,37 @@ class BufferPool {
   }
 
   // Weights nearly always differ in their first bytes, so a large constant is read in full only if they match.
-  std::uint32_t find_or_add(const Bytes& bytes) {
+  std::size_t find_or_add(const Bytes& bytes) {
     if (bytes.size() <= sample_size) return find_by_content(bytes, next_index());
-    const auto [known, is_new_place] = by_place_.try_emplace({bytes.data(), bytes.size()});
+    const auto [known, is_new_place] = by_place_.try_emplace(place_of(bytes));
     if (!is_new_place) return known->second;
     const auto [alike, is_first] = by_sample_.try_emplace(hash(bytes.span().first(sample_size)) ^ bytes.size());
     if (is_first) return known->second = alike->second = append(bytes);
-    if (const std::uint32_t unhashed = std::exchange(alike->second, 0))
+    if (const std::size_t unhashed = std::exchange(alike->second, 0))
       find_by_content(buffers_[unhashed].bytes, unhashed);
     return known->second = find_by_content(bytes, next_index());
   }
 
   // The index of an equal buffer that has been hashed. If there is none, these bytes become buffer `index`.
-  std::uint32_t find_by_content(const Bytes& bytes, std::uint32_t index) {
-    const std::size_t key = hash(bytes.span());
-    for (auto [match, end] = by_content_.equal_range(key); match != end; ++match) {
+  std::size_t find_by_content(const Bytes& bytes, std::size_t index) {
+    for (std::size_t key = hash(bytes.span());; ++key) {  // Other bytes may have taken a key.
+      const auto [match, is_new] = by_content_.try_emplace(key);
+      if (is_new) return match->second = index == next_index() ? append(bytes) : index;
       if (buffers_[match->second].bytes == bytes) return match->second;
     }
-    by_content_.emplace(key, index);
-    return index == next_index() ? append(bytes) : index;
   }
 
-  [[nodiscard]] std::uint32_t next_index() const { return static_cast<std::uint32_t>(buffers_.size()); }
+  [[nodiscard]] std::size_t next_index() const { return buffers_.size(); }
 
-  std::uint32_t append(const Bytes& bytes) {
+  std::size_t append(const Bytes& bytes) {
     buffers_.push_back({bytes});
     return next_index() - 1;
   }
 
   std::vector<Buffer> buffers_ = std::vector<Buffer>(1);
-  std::map<std::pair<const std::byte*, std::size_t>, std::uint32_t> by_place_;
-  std::unordered_map<std::size_t, std::uint32_t> by_sample_;  // The only buffer with this sample; 0 once it is hashed.
-  std::unordered_multimap<std::size_t, std::uint32_t> by_content_;
+  ByPlace by_place_;
+  std::unordered_map<std::size_t, std::size_t> by_sample_;  // The only buffer with this sample; 0 once it is hashed.
+  std::unordered_map<std::size_t, std::size_t> by_content_;
 };
 
 }  // namespace qgraph::detail

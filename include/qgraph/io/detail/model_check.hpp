@@ -45,7 +45,7 @@ inline std::vector<bool> mark_inputs(const Graph& graph) {
 
 // The operator version that a checked node needs; 1 where qgraph cannot tell.
 inline int derive_version(const Graph& graph, const Node& node) {
-  const OperatorInfo* const info = builtin_operators().find(node.operation);
+  const OperatorInfo* const info = stored_operators().find(node.operation);
   if (info == nullptr) return 1;
   const NodeValues values{graph, node};
   try {
@@ -146,7 +146,7 @@ class ModelCheck {
         for (const std::int64_t callee : field.is_list ? option.list : std::vector{option.integer}) on_call(callee);
       }
     }
-    const OperatorInfo* const info = builtin_operators().find(node.operation);
+    const OperatorInfo* const info = stored_operators().find(node.operation);
     if (info == nullptr) return;
     // The struct also knows the graphs that are called when the options are missing.
     if (info->subgraphs != nullptr) {

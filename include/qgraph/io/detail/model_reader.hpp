@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "qgraph/core/algorithms.hpp"
 #include "qgraph/io/detail/archive.hpp"
 #include "qgraph/io/detail/model_check.hpp"
 #include "qgraph/io/detail/options_reader.hpp"
@@ -56,13 +56,14 @@ class ModelReader {
       return table.share(wire::Buffer::data, wire::Buffer::offset, wire::Buffer::size);
     });
     // Buffers may be the same range, but ranges that merely overlap would each be written in full.
-    std::vector<std::pair<const std::byte*, std::size_t>> ranges;
+
     std::size_t total = 0;
-    for (const Bytes& bytes : buffers_) total += ranges.emplace_back(bytes.data(), bytes.size()).second;
+    for (const Bytes& bytes : buffers_) total += bytes.size();
     if (total <= file_.bytes().size()) return;
-    std::sort(ranges.begin(), ranges.end());
-    ranges.erase(std::unique(ranges.begin(), ranges.end()), ranges.end());
-    for (const auto& range : ranges) file_.charge(range.second);
+    ByPlace seen;
+    for (const Bytes& bytes : buffers_) {
+      if (seen.try_emplace(place_of(bytes)).second) file_.charge(bytes.size());
+    }
   }
 
   [[nodiscard]] Bytes buffer(std::int64_t index) const {
@@ -71,7 +72,7 @@ class ModelReader {
     return buffers_[static_cast<std::size_t>(index)];
   }
 
-  static Operation read_operator_code(const TableReader& table) {
+  [[gnu::cold]] static Operation read_operator_code(const TableReader& table) {
     using Fields = wire::OperatorCode;
     // Old files set only the first, and some new ones only the second.
     const auto narrow = OpCode{table.get(Fields::deprecated_builtin_code)};
@@ -83,7 +84,7 @@ class ModelReader {
     if (operation.code == custom_code) {
       operation.name = table.get(Fields::custom_code);
     } else {
-      const OperatorInfo* const info = builtin_operators().find(operation);
+      const OperatorInfo* const info = stored_operators().find(operation);
       operation.name = info != nullptr ? std::string{info->name} : wire::name_of(operation.code);
     }
     operation.version = {.stated = table.get(Fields::version)};
@@ -142,7 +143,7 @@ class ModelReader {
     const std::size_t needed = tensor.sparsity ? 0 : bytes_of(tensor.type, tensor.shape.elements());
     if (needed == 0 || bytes.size() <= needed || bytes.size() - needed > most_padding) return bytes;
     const auto surplus = bytes.span().subspan(needed);
-    const bool is_zero = std::all_of(surplus.begin(), surplus.end(), [](std::byte it) { return it == std::byte{}; });
+    const bool is_zero = all_of(surplus, [](std::byte it) { return it == std::byte{}; });
     return is_zero ? bytes.slice(0, needed) : bytes;
   }
 
@@ -151,9 +152,10 @@ class ModelReader {
     if (!types::indices.contains(type) || reinterpret_cast<std::uintptr_t>(bytes.data()) % bytes_of(type) == 0) {
       return bytes;
     }
-    Bytes& copy = realigned_[{bytes.data(), bytes.size()}];
-    if (copy.empty()) copy = bytes.aligned(bytes_of(type));
-    return copy;
+    const auto [entry, is_new] = copy_of_.try_emplace(place_of(bytes));
+    if (!is_new) return copies_[entry->second];
+    entry->second = copies_.size();
+    return copies_.emplace_back(bytes.aligned(bytes_of(type)));
   }
 
   // Among the tensors that nodes read and nothing else defines: constants with no elements to store, and those of
@@ -199,7 +201,7 @@ class ModelReader {
     }
   }
 
-  static Signature read_signature(const TableReader& table) {
+  [[gnu::cold]] static Signature read_signature(const TableReader& table) {
     using Fields = wire::SignatureDef;
     const auto port = [](const TableReader& entry) {
       return Signature::Port{entry.get(wire::TensorMap::name), tensor_at(entry.get(wire::TensorMap::tensor_index))};
@@ -210,7 +212,7 @@ class ModelReader {
             .outputs = table.all(Fields::outputs, wire::TensorMap::info, port)};
   }
 
-  void read_metadata(const TableReader& root, Model& model) {
+  [[gnu::cold]] void read_metadata(const TableReader& root, Model& model) {
     model.metadata = root.all(wire::Model::metadata, wire::Metadata::info, [&](const TableReader& table) {
       return Metadata{table.get(wire::Metadata::name), buffer(table.get(wire::Metadata::buffer))};
     });
@@ -219,7 +221,7 @@ class ModelReader {
     }
   }
 
-  static void read_external_buffers(const TableReader& root, Model& model) {
+  [[gnu::cold]] static void read_external_buffers(const TableReader& root, Model& model) {
     using Fields = wire::ExternalBuffer;
     model.external_groups =
         root.all(wire::Model::external_buffer_groups, wire::ExternalBufferGroup::info,
@@ -233,7 +235,8 @@ class ModelReader {
   WireFile file_;
   std::vector<Bytes> buffers_;
   std::vector<Operation> operations_;
-  std::map<std::pair<const std::byte*, std::size_t>, Bytes> realigned_;
+  std::vector<Bytes> copies_;  // Of misaligned buffers.
+  ByPlace copy_of_;
 };
 
 }  // namespace qgraph::detail

@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <string>
 #include <string_view>
 #include <tuple>
-#include <unordered_set>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -36,28 +35,31 @@ class NameMaker {
   void collect_taken() {
     for (const Graph& graph : model_.graphs) {
       for (const TensorId id : graph.tensors()) {
-        if (const std::string& name = graph.tensor(id).name; name.starts_with("t_")) taken_.insert(name);
+        if (const std::string& name = graph.tensor(id).name; name.starts_with("t_")) taken_.try_emplace(name);
       }
     }
   }
 
   const Model& model_;
-  std::unordered_set<std::string_view> taken_;
+  std::unordered_map<std::string, std::size_t> taken_;  // A set.
   std::size_t next_ = 0;
 };
 
 // Whether the node multiplies by int16 weights as only ONE's S16 scheme does. Recurrent operators, which have several
 // weights, and products of two activations, which have no bias, take int16 in TFLite too.
 inline bool has_16_bit_weights(const Graph& graph, const Node& node) {
-  const OperatorInfo* const info = builtin_operators().find(node.operation);
+  const OperatorInfo* const info = stored_operators().find(node.operation);
   if (info == nullptr) return false;
-  const auto is = [](Role::Kind kind) { return [kind](const Role& role) { return role.kind == kind; }; };
-  const std::span<const Role> roles = info->roles;
-  if (std::count_if(roles.begin(), roles.end(), is(Role::Kind::weight)) != 1) return false;
-  if (std::none_of(roles.begin(), roles.end(), is(Role::Kind::bias))) return false;
-  const auto at =
-      static_cast<std::size_t>(std::find_if(roles.begin(), roles.end(), is(Role::Kind::weight)) - roles.begin());
-  return at < node.inputs.size() && node.inputs[at] && graph.tensor(node.inputs[at]).type == ElementType::int16;
+  int weights = 0;
+  bool has_bias = false;
+  bool is_16_bit = false;
+  for (std::size_t at = 0; at < info->roles.size(); ++at) {
+    has_bias = has_bias || info->roles[at].kind == Role::Kind::bias;
+    if (info->roles[at].kind != Role::Kind::weight) continue;
+    ++weights;
+    is_16_bit = at < node.inputs.size() && node.inputs[at] && graph.tensor(node.inputs[at]).type == ElementType::int16;
+  }
+  return weights == 1 && has_bias && is_16_bit;
 }
 
 // Turns a checked Model into the pieces of a file.
@@ -97,7 +99,12 @@ class ModelWriter {
  private:
   using Table = TableWriter::Table;
   using Field = TableWriter::Field;
-  using Code = std::tuple<OpCode, int, std::string_view>;  // With its version and custom name.
+
+  struct Code {
+    OpCode code;
+    int version;
+    std::string_view custom_name;
+  };
 
   // Many runtimes look for custom options only inside the FlatBuffer, so small ones stay there.
   static constexpr std::size_t large_custom_options = 1 << 20;
@@ -173,9 +180,12 @@ class ModelWriter {
     const int version =
         operation.version && operation.version->derived == derived ? operation.version->stated : derived;
     const Code code{operation.code, version, operation.code == custom_code ? operation.name : std::string_view{}};
-    const auto [entry, is_new] = code_indices_.try_emplace(code, static_cast<std::uint32_t>(codes_.size()));
-    if (is_new) codes_.push_back(code);
-    return entry->second;
+    const auto [entry, is_new] = code_indices_.try_emplace(text(code.code, " ", version, " ", code.custom_name));
+    if (is_new) {
+      entry->second = codes_.size();
+      codes_.push_back(code);
+    }
+    return static_cast<std::uint32_t>(entry->second);
   }
 
   Table write_table(const Code& entry) {
@@ -243,7 +253,7 @@ class ModelWriter {
   BufferPool pool_;
   std::vector<TensorNumbers> numbers_;
   std::vector<Code> codes_;
-  std::map<Code, std::uint32_t> code_indices_;
+  std::unordered_map<std::string, std::size_t> code_indices_;
 };
 
 inline FileImage lay_out(const Model& model, Format format, const WriteOptions& options) {

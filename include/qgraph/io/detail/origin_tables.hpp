@@ -112,7 +112,7 @@ class OriginTableWriter {
 };
 
 // The model's metadata, with fresh origin tables.
-inline std::vector<Metadata> metadata_with_origins(const Model& model) {
+[[gnu::cold]] inline std::vector<Metadata> metadata_with_origins(const Model& model) {
   OriginTableWriter sources;
   for (const auto& [id, name] : model.sources) sources.add<char>(id, {name.c_str(), name.size() + 1});
   OriginTableWriter ops;

@@ -55,7 +55,7 @@ class WireFile {
   static constexpr std::size_t expansion = 16;
   static constexpr std::size_t least_allowance = 1 << 20;
 
-  static Format identify(const Bytes& bytes) {
+  [[gnu::cold]] static Format identify(const Bytes& bytes) {
     const std::string_view content{reinterpret_cast<const char*>(bytes.data()), bytes.size()};
     require(!content.empty(), "the file is empty");
     for (const Format format : {Format::tflite, Format::circle}) {

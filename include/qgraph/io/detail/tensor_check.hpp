@@ -1,13 +1,13 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <utility>
 
+#include "qgraph/core/algorithms.hpp"
 #include "qgraph/core/strings.hpp"
-#include "qgraph/ir/constants.hpp"
+#include "qgraph/io/detail/by_place.hpp"
+#include "qgraph/ir/sparse_layout.hpp"
 
 namespace qgraph::detail {
 
@@ -32,8 +32,7 @@ class TensorCheck {
   void operator()(const Tensor& tensor) {
     tensor.shape.check();
     if (const auto& signature = tensor.signature) {
-      require(signature->rank() == tensor.shape.rank() &&
-                  std::all_of(signature->begin(), signature->end(), [](int dim) { return dim >= -1; }),
+      require(signature->rank() == tensor.shape.rank() && all_of(*signature, [](int dim) { return dim >= -1; }),
               "shape signature ", *signature, " does not fit shape ", tensor.shape);
     }
     check_quantization(tensor);
@@ -53,12 +52,12 @@ class TensorCheck {
 
  private:
   std::size_t count_strings(const Bytes& bytes) {
-    const auto [entry, is_new] = string_counts_.try_emplace({bytes.data(), bytes.size()});
+    const auto [entry, is_new] = string_counts_.try_emplace(place_of(bytes));
     if (is_new) entry->second = unpack_strings(bytes.span()).size();
     return entry->second;
   }
 
-  std::map<std::pair<const std::byte*, std::size_t>, std::size_t> string_counts_;  // Many tensors may share a buffer.
+  ByPlace string_counts_;
 };
 
 }  // namespace qgraph::detail

@@ -22,7 +22,7 @@ QuantizationDetails read_blocks(const TableReader& table, QuantizationDetails::K
           .block_size = table.get(Table::block_size)};
 }
 
-inline std::optional<QuantizationDetails> read_details(const TableReader& parameters) {
+[[gnu::cold]] inline std::optional<QuantizationDetails> read_details(const TableReader& parameters) {
   using Kind = QuantizationDetails::Kind;
   using Tags = wire::QuantizationDetails;
   const int tag = parameters.get(wire::QuantizationParameters::details_type);
@@ -67,7 +67,8 @@ SparseLevel::Indices read_index_vector(const TableReader& level, wire::Child fie
   return {element_type_of<typename decltype(values)::value_type>, {values.begin(), values.end()}};
 }
 
-inline std::optional<SparseLevel::Indices> read_indices(const TableReader& level, int tag, wire::Child field) {
+[[gnu::cold]] inline std::optional<SparseLevel::Indices> read_indices(const TableReader& level, int tag,
+                                                                      wire::Child field) {
   using Tags = wire::SparseIndexVector;
   const Format format = level.format();
   if (tag == 0) return std::nullopt;
@@ -77,7 +78,7 @@ inline std::optional<SparseLevel::Indices> read_indices(const TableReader& level
   wire::refuse_newer(format, "an index vector of kind ", tag);
 }
 
-inline SparseLevel read_level(const TableReader& table) {
+[[gnu::cold]] inline SparseLevel read_level(const TableReader& table) {
   using Fields = wire::DimensionMetadata;
   const std::int8_t layout = table.get(Fields::format);
   if (layout != 0 && layout != 1) wire::refuse_newer(table.format(), "sparse layout ", layout);
@@ -87,13 +88,13 @@ inline SparseLevel read_level(const TableReader& table) {
           .indices = read_indices(table, table.get(Fields::array_indices_type), Fields::array_indices)};
 }
 
-inline Sparsity read_sparsity(const TableReader& table) {
+[[gnu::cold]] inline Sparsity read_sparsity(const TableReader& table) {
   using Fields = wire::SparsityParameters;
   return {table.get(Fields::traversal_order), table.get(Fields::block_map),
           table.all(Fields::dim_metadata, wire::DimensionMetadata::info, read_level)};
 }
 
-inline VariantType read_variant_type(const TableReader& table) {
+[[gnu::cold]] inline VariantType read_variant_type(const TableReader& table) {
   using Fields = wire::VariantSubType;
   return {Shape::from(table.get(Fields::shape)), wire::decode_type(table.get(Fields::type), table.format()),
           table.get(Fields::has_rank) != 0};

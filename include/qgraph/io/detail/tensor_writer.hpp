@@ -75,7 +75,7 @@ class TensorWriter {
 
   static std::span<const int> dims(const Shape& shape) { return {shape.begin(), shape.end()}; }
 
-  Table write_variant_type(const VariantType& type) {
+  [[gnu::cold]] Table write_variant_type(const VariantType& type) {
     using Fields = wire::VariantSubType;
     return out_.table({out_.field(Fields::shape, dims(type.shape)),
                        out_.field(Fields::type, wire::encode_type(type.type, format_)),
@@ -97,7 +97,7 @@ class TensorWriter {
     });
   }
 
-  Member write_details(const QuantizationDetails& details) {
+  [[gnu::cold]] Member write_details(const QuantizationDetails& details) {
     using Kind = QuantizationDetails::Kind;
     using Tags = wire::QuantizationDetails;
     switch (details.kind) {
@@ -129,7 +129,7 @@ class TensorWriter {
                        out_.field(Fields::block_size, details.block_size), last});
   }
 
-  Table write_sparsity(const Sparsity& sparsity) {
+  [[gnu::cold]] Table write_sparsity(const Sparsity& sparsity) {
     using Fields = wire::SparsityParameters;
     return out_.table({
         out_.field(Fields::traversal_order, sparsity.traversal_order),
@@ -138,7 +138,7 @@ class TensorWriter {
     });
   }
 
-  Table write_level(const SparseLevel& level) {
+  [[gnu::cold]] Table write_level(const SparseLevel& level) {
     using Fields = wire::DimensionMetadata;
     const Member segments = write_indices(level.segments);
     const Member indices = write_indices(level.indices);
@@ -152,7 +152,7 @@ class TensorWriter {
     });
   }
 
-  Member write_indices(const std::optional<SparseLevel::Indices>& indices) {
+  [[gnu::cold]] Member write_indices(const std::optional<SparseLevel::Indices>& indices) {
     using Tags = wire::SparseIndexVector;
     if (!indices) return {};
     if (indices->stored_as == ElementType::uint8) {
