@@ -36,6 +36,18 @@ TEST_CASE("the default passes keep the results of random graphs, and add no node
   CHECK(after < before * 3 / 4);
 }
 
+TEST_CASE("the default passes keep the results of random int8 graphs bit for bit") {
+  unsigned runnable = 0;
+  for (unsigned seed = 2 * graphs; seed < 3 * graphs; ++seed) {
+    const Model original = RandomNet{seed}.finish_in_int8();
+    if (!error_of([&] { results_of(original); }).empty()) continue;
+    INFO("seed ", seed, "; before: ", operations_of(original.main()));
+    checked_optimize(original, passes_named(""));
+    ++runnable;
+  }
+  CHECK(runnable > graphs / 4);
+}
+
 // One fault, of the kinds that a file can have and still be read.
 void damage(Graph& graph, Random& random) {
   const auto any = [&](const auto& all) {

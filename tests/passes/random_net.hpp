@@ -31,7 +31,40 @@ class RandomNet : public Net {
     return model(outputs.empty() ? Ids{tanh(live_[0])} : outputs);
   }
 
+  /// The same graph in int8, with only two scales so that neighbours often agree. Not all its nodes have such a kernel.
+  [[nodiscard]] Model finish_in_int8() {
+    Model result = finish();
+    Graph& copy = result.main();
+    for (const TensorId id : copy.tensors()) {
+      Tensor& tensor = copy.tensor(id);
+      if (tensor.type != ElementType::float32) continue;
+      const Affine stored = chance(80) ? Affine{0.05F, 0} : Affine{0.03F, tensor.data ? 0 : -9};
+      tensor.quantization = Quantization::of(stored);
+      if (tensor.data) {
+        std::vector<std::int8_t> values;
+        for (const float value : tensor.values<float>()) values.push_back(stored.quantize<std::int8_t>(value));
+        tensor.data = Bytes::own(std::move(values));
+      }
+      tensor.type = ElementType::int8;
+    }
+    for (const NodeId id : copy.nodes()) obey_scale_rules(copy, id);
+    return result;
+  }
+
  private:
+  static void obey_scale_rules(Graph& copy, NodeId id) {
+    const OperatorInfo& info = *builtin_operators().find(copy.node(id).operation);
+    const std::vector<TensorId> inputs = copy.node(id).inputs;
+    for (int at = 0; at < std::ssize(inputs); ++at) {
+      if (info.role(at).kind == Role::Kind::bias) copy.set_input({id, at}, {});
+    }
+    for (const TensorId output : copy.node(id).outputs) {
+      Quantization& scale = copy.tensor(output).quantization;
+      if (info.output_scale == OutputScale::fixed) scale = Quantization::of(info.fixed_output(ElementType::int8, {}));
+      if (info.output_scale == OutputScale::same_as_input) scale = copy.tensor(inputs[info.key_operand]).quantization;
+    }
+  }
+
   bool chance(int percent) { return random.between(1, 100) <= percent; }
   TensorId any() { return live_[static_cast<std::size_t>(random.between(0, static_cast<int>(live_.size()) - 1))]; }
   int any_axis(TensorId x) { return random.between(0, shape(x).rank() - 1); }

@@ -210,6 +210,12 @@ TEST_CASE("work moves up to the layer that can absorb it") {
        return {n.add(Mul{}, {n.to_nchw(n.conv(n.input({1, 4, 4, 2}), 4)), n.noise({4})})}; }},
     {"over a sum", "hoist_to_layer", "FullyConnected Add Add", [](Net& n) -> Ids {
        return {n.add(with_relu<Add>(), {n.add(Add{}, {n.input({2, 4}), n.dense(n.input({2, 3}), 4)}), n.noise({4})})}; }},
+    {"a huge term that rounds the sum", "", unchanged, [](Net& n) -> Ids {
+       const TensorId sum = n.add(Add{}, {n.input({20, 4}), n.dense(n.input({20, 3}), 4)});
+       return {n.add(Sub{}, {n.add(Add{}, {sum, n.filled({}, 0x1.8p23F)}), n.filled({}, 0x1.8p23F)})}; }},
+    {"to more axes than LiteRT broadcasts over", "", unchanged, [](Net& n) -> Ids {
+       const TensorId layer = n.add(FullyConnected{.keep_num_dims = true}, {n.input({2, 2, 2, 2, 2, 3}), n.noise({4, 3})});
+       return {n.add(Div{}, {n.noise({4}), n.reshape(layer, {32, 4})})}; }},
     {"over a clamped sum", "hoist_to_layer", unchanged, [](Net& n) -> Ids {
        const TensorId sum = n.add(with_relu<Add>(), {n.input({2, 4}), n.dense(n.input({2, 3}), 4)});
        return {n.add(Add{}, {sum, n.noise({4})})}; }},
@@ -316,6 +322,15 @@ TEST_CASE("an open batch stays open, unless a pass is named that closes it") {
 
   run_passes(model, passes_named("dynamic_batch_to_single_batch"));
   for (const TensorId id : model.main().tensors()) CHECK(open_dimensions(model.main().tensor(id)) == 0);
+}
+
+TEST_CASE("a scalar input stays one when a graph gets its first tensor with has_rank") {
+  Net n;
+  const TensorId factor = n.input({});
+  Model model = n.model({n.add(Mul{}, {n.add(Squeeze{}, {n.input({1, 3})}), factor})});
+  optimize(model);
+  REQUIRE(operations_of(model.main()) == "Reshape Mul");
+  CHECK_ERROR(Interpreter{model}.set_input(0, n.random.array<float>({3})), "takes float32 []");
 }
 
 TEST_CASE("a node that fails on its constants is left for the run to report") {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <vector>
 
+#include "qgraph/core/algorithms.hpp"
 #include "qgraph/ir/model.hpp"
 #include "qgraph/ops/operator_info.hpp"
 
@@ -37,10 +37,11 @@ class CallGraph {
 
   /// Whether a node must run even if nothing reads its outputs. One with no operator struct might have to.
   [[nodiscard]] bool has_effects(const Graph& graph, const Node& node) const {
-    const std::vector<int> called = callees(node);
-    return has_own_effects(graph, node) || std::any_of(called.begin(), called.end(), [this](int index) {
-             return has_effects_.at(static_cast<std::size_t>(index));
-           });
+    if (has_own_effects(graph, node)) return true;
+    for (const int called : callees(node)) {
+      if (has_effects_.at(static_cast<std::size_t>(called))) return true;
+    }
+    return false;
   }
 
  private:
@@ -52,8 +53,8 @@ class CallGraph {
   [[nodiscard]] bool has_own_effects(const Graph& graph, const Node& node) const {
     const OperatorInfo* info = operators_.find(node.operation);
     const auto is_variable = [&](TensorId id) { return id && graph.tensor(id).is_variable; };
-    return info == nullptr || info->has_effects || std::any_of(node.inputs.begin(), node.inputs.end(), is_variable) ||
-           std::any_of(node.outputs.begin(), node.outputs.end(), is_variable);
+    return info == nullptr || info->has_effects || detail::any_of(node.inputs, is_variable) ||
+           detail::any_of(node.outputs, is_variable);
   }
 
   const OperatorSet& operators_;

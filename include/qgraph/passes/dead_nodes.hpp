@@ -1,9 +1,9 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <vector>
 
+#include "qgraph/core/algorithms.hpp"
 #include "qgraph/passes/call_graph.hpp"
 
 namespace qgraph {
@@ -71,7 +71,7 @@ class DeadNodeRemover {
   [[nodiscard]] bool is_unused(TensorId id) const { return graph_.consumers(id).empty() && !is_pinned(id); }
 
   [[nodiscard]] bool is_dead(const Node& node) const {
-    return std::all_of(node.outputs.begin(), node.outputs.end(), [this](TensorId id) { return is_unused(id); }) &&
+    return detail::all_of(node.outputs, [this](TensorId id) { return is_unused(id); }) &&
            !calls_.has_effects(graph_, node);
   }
 

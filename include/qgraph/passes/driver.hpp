@@ -50,12 +50,6 @@ struct OptimizeOptions {
 /// If it throws, the model is as it was.
 QGRAPH_API Warnings run_passes(Model& model, std::span<const PassInfo> passes, const OptimizeOptions& options = {});
 
-namespace detail {
-
-// The pass with this name or alias; throws, with the nearest name, if there is none.
-QGRAPH_API const PassInfo& find_among(std::span<const PassInfo> passes, std::string_view name);
-
-}  // namespace detail
 }  // namespace qgraph
 
 #include "qgraph/core/undefine_macros.inc"

@@ -1,13 +1,14 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
-#include <deque>
-#include <numeric>
+#include <cstdint>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "qgraph/core/algorithms.hpp"
+#include "qgraph/ir/open_shapes.hpp"
 #include "qgraph/passes/driver.hpp"
 #include "qgraph/passes/placeholder_inputs.hpp"
 #include "qgraph/passes/shared_buffers.hpp"
@@ -50,13 +51,14 @@ class PassDriver {
     rewriter_.memories_.clear();
     bool changed = false;
     // The neighbours of a rewrite settle before the sweep moves on, so a node sees its inputs in their final form.
-    for (const NodeId id : graph_.nodes()) {
-      is_reached_.resize(graph_.node_id_limit(), true);
-      is_reached_[id.index()] = false;
-    }
-    for (const NodeId next : graph_.nodes()) {
+    const std::vector<NodeId> order = graph_.nodes();
+    is_reached_.resize(graph_.node_id_limit(), true);
+    for (const NodeId id : order) is_reached_[id.index()] = false;
+    for (const NodeId next : order) {
       is_reached_[next.index()] = true;
-      for (enqueue(next); !worklist_.empty(); worklist_.pop_front()) changed |= visit(worklist_.front());
+      enqueue(next);
+      for (std::size_t done = 0; done < worklist_.size();) changed |= visit(worklist_[done++]);
+      worklist_.clear();
     }
     return changed;
   }
@@ -90,7 +92,8 @@ class PassDriver {
     report_[index].nodes_removed += static_cast<std::int64_t>(nodes) - static_cast<std::int64_t>(graph_.node_count());
     last_rewrite_[index] = --rewrites_left_;
     if (rewrites_left_ == 0) give_up();
-    for (const NodeId affected : std::exchange(rewriter_.affected_, {})) enqueue(affected);
+    for (const NodeId affected : rewriter_.affected_) enqueue(affected);
+    rewriter_.affected_.clear();
     enqueue(id);
     return true;
   }
@@ -119,7 +122,7 @@ class PassDriver {
   PassReport& report_;
   std::size_t rewrites_left_;
   std::vector<std::size_t> last_rewrite_;  // For each pass, how many rewrites were left after its last one.
-  std::deque<NodeId> worklist_;
+  std::vector<NodeId> worklist_;
   std::vector<bool> is_queued_;
   std::vector<bool> is_reached_;
 };
@@ -131,13 +134,14 @@ inline bool count_holders(const Model& model, RewriteContext& context) {
   const auto before = std::exchange(context.holders, {});
   for (const Graph& graph : model.graphs) {
     for (const TensorId id : graph.tensors()) {
-      if (const auto& data = graph.tensor(id).data) ++context.holders[data->data()];
+      if (const auto& data = graph.tensor(id).data) ++context.holders[address_of(*data)];
     }
   }
-  return std::any_of(before.begin(), before.end(), [&](const auto& entry) {
-    const auto now = context.holders.find(entry.first);
-    return entry.second > 1 && now != context.holders.end() && now->second == 1;
-  });
+  for (const auto& [address, count] : before) {
+    const auto now = context.holders.find(address);
+    if (count > 1 && now != context.holders.end() && now->second == 1) return true;
+  }
+  return false;
 }
 
 inline TargetRules target_of(const Model& model, const OptimizeOptions& options) {
@@ -183,34 +187,6 @@ inline bool edit_model(Model& model, std::span<const PassInfo> passes, bool (*Pa
   return changed;
 }
 
-inline std::size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t at = 1; at < row.size(); ++at) {
-      const std::size_t best = std::min({row[at] + 1, row[at - 1] + 1, diagonal + (letter == to[at - 1] ? 0 : 1)});
-      diagonal = std::exchange(row[at], best);
-    }
-  }
-  return row.back();
-}
-
-QGRAPH_API const PassInfo& find_among(std::span<const PassInfo> passes, std::string_view name) {
-  std::string_view nearest;
-  std::size_t least = std::string_view::npos;
-  for (const PassInfo& pass : passes) {
-    for (std::size_t at = 0; at <= pass.aliases.size(); ++at) {
-      const std::string_view spelling = at == 0 ? pass.name : pass.aliases[at - 1];
-      if (spelling == name) return pass;
-      const std::size_t distance = edit_distance(name.substr(0, 100), spelling);
-      if (distance < least) nearest = spelling;
-      least = std::min(least, distance);
-    }
-  }
-  fail("there is no pass ", quote(name), "; did you mean ", nearest, "?");
-}
-
 }  // namespace detail
 
 QGRAPH_API Warnings run_passes(Model& model, std::span<const PassInfo> passes, const OptimizeOptions& options) {
@@ -218,7 +194,7 @@ QGRAPH_API Warnings run_passes(Model& model, std::span<const PassInfo> passes, c
   PassReport report;
   for (const PassInfo& pass : passes) {
     const auto is_same = [&](const PassInfo& other) { return other.name == pass.name && other.visit == pass.visit; };
-    if (std::any_of(distinct.begin(), distinct.end(), is_same)) continue;
+    if (detail::any_of(distinct, is_same)) continue;
     distinct.push_back(pass);
     report.push_back({pass.name});
   }
@@ -231,8 +207,11 @@ QGRAPH_API Warnings run_passes(Model& model, std::span<const PassInfo> passes, c
     changed = true;
   }
   Warnings warnings;
-  if (changed) detail::separate_shared_buffers(edited, detail::target_of(model, options));
-  if (changed) drop_stale_metadata(edited, warnings);
+  if (changed) {
+    detail::separate_shared_buffers(edited, detail::target_of(model, options));
+    keep_scalar_inputs(model, edited);
+    drop_stale_metadata(edited, warnings);
+  }
   std::erase_if(report, [](const PassActivity& activity) { return activity.rewrites == 0; });
   if (options.report != nullptr) *options.report = std::move(report);
   model = std::move(edited);

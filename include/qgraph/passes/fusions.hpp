@@ -1,6 +1,7 @@
 #pragma once
 
 #include "qgraph/core/type_list.hpp"
+#include "qgraph/passes/fusion/borders.hpp"
 #include "qgraph/passes/fusion/clamps.hpp"
 #include "qgraph/passes/fusion/custom_operators.hpp"
 #include "qgraph/passes/fusion/decompositions.hpp"
@@ -9,11 +10,11 @@
 #include "qgraph/passes/fusion/fuse_arithmetic.hpp"
 #include "qgraph/passes/fusion/fuse_bcq.hpp"
 #include "qgraph/passes/fusion/fuse_prelu.hpp"
+#include "qgraph/passes/fusion/fuse_slice_with_tconv.hpp"
 #include "qgraph/passes/fusion/gated_activations.hpp"
 #include "qgraph/passes/fusion/matrix_products.hpp"
 #include "qgraph/passes/fusion/max_pool_with_argmax.hpp"
 #include "qgraph/passes/fusion/normalizations.hpp"
-#include "qgraph/passes/fusion/windows.hpp"
 
 namespace qgraph {
 

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "qgraph/passes/detail/pass_names.hpp"
 #include "qgraph/passes/pass.hpp"
 #include "qgraph/passes/substitute_squeeze_to_reshape.hpp"
 

@@ -31,8 +31,10 @@ struct RewriteContext {
   TargetRules target;
   bool writes_tflite = false;
   const KernelSet* kernels = nullptr;
-  std::unordered_map<const std::byte*, int> holders{};  // How many constants had each buffer at the start.
+  std::unordered_map<std::size_t, std::size_t> holders{};  // By address_of(): how many constants had these bytes.
 };
+
+inline std::size_t address_of(const Bytes& bytes) { return reinterpret_cast<std::uintptr_t>(bytes.data()); }
 
 }  // namespace detail
 
@@ -118,10 +120,7 @@ class Rewriter {
   /// An object that lasts for one sweep over the graph, for a pass that must remember what it has seen.
   template <class T>
   T& memory() {
-    for (const auto& [key, object] : memories_) {
-      if (key == &detail::type_key<T>) return *static_cast<T*>(object.get());
-    }
-    return *static_cast<T*>(memories_.emplace_back(&detail::type_key<T>, std::make_shared<T>()).second.get());
+    return *static_cast<T*>(memory(&detail::type_key<T>, [] { return Memory{new T{}, &destroy<T>}; }));
   }
 
   /// Adds a tensor, such as an edited copy of a constant. Without a name, it is named as by add_constant().
@@ -132,8 +131,14 @@ class Rewriter {
 
   /// Adds a node in front of the visited one. `output` gives whatever cannot be inferred.
   template <Operator Op>
-  TensorId add(const Op& op, std::vector<TensorId> inputs, Tensor output = {}) {
+  TensorId add(const Op& op, std::vector<TensorId> inputs, Tensor output) {
     return add(operation_of(op), std::move(inputs), std::move(output));
+  }
+
+  /// The same, where all can be inferred. Not a default argument, which each caller would build and destroy.
+  template <Operator Op>
+  [[gnu::noinline]] TensorId add(const Op& op, std::vector<TensorId> inputs) {
+    return add(op, std::move(inputs), Tensor{});
   }
 
   /// The same, for the operation of a node in the graph.
@@ -145,7 +150,7 @@ class Rewriter {
 
   /// Has `op` compute the visited node's outputs, which keep their names, quantization and readers.
   template <Operator Op>
-  void replace(const Op& op, std::vector<TensorId> inputs) {
+  [[gnu::noinline]] void replace(const Op& op, std::vector<TensorId> inputs) {
     Operation operation = operation_of(op);
     if (node().operation.is<Op>()) {
       operation = node().operation;
@@ -176,8 +181,17 @@ class Rewriter {
 
   QGRAPH_API Rewriter(Model& model, std::size_t graph, detail::RewriteContext& context);
 
+  using Memory = std::unique_ptr<void, void (*)(void*)>;
+
+  template <class T>
+  static void destroy(void* object) {
+    delete static_cast<T*>(object);
+  }
+
+  QGRAPH_API void* memory(const void* key, Memory (*make)());
+
   template <Operator Op>
-  Operation operation_of(const Op& op) {
+  [[gnu::noinline]] Operation operation_of(const Op& op) {
     Operation operation = Operation::of(op);
     if (context_.operators.find(operation) == nullptr) context_.operators.add(operator_info<Op>);
     return operation;
@@ -209,7 +223,7 @@ class Rewriter {
   DeadNodeRemover dead_;
   std::optional<UniqueNames> names_;
   mutable std::vector<Standing> standings_;  // By node, since each reader of a wide one asks.
-  std::vector<std::pair<const void*, std::shared_ptr<void>>> memories_;
+  std::vector<std::pair<const void*, Memory>> memories_;
 
   NodeId visited_;
   bool has_rewritten_ = false;

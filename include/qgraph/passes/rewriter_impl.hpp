@@ -1,7 +1,11 @@
 #pragma once
 
 #include <algorithm>
-#include <set>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -38,7 +42,7 @@ QGRAPH_API bool Rewriter::is_constant(TensorId id) const {
 
 QGRAPH_API bool Rewriter::owns_bytes(TensorId id) const {
   if (!id || !tensor(id).data || !has_one_use(id)) return false;
-  const auto found = context_.holders.find(tensor(id).data->data());
+  const auto found = context_.holders.find(detail::address_of(*tensor(id).data));
   return found == context_.holders.end() || found->second == 1;
 }
 
@@ -61,6 +65,13 @@ QGRAPH_API Rewriter::Standing Rewriter::standing(NodeId id) const {
   return known;
 }
 
+QGRAPH_API void* Rewriter::memory(const void* key, Memory (*make)()) {
+  for (const auto& [known, object] : memories_) {
+    if (known == key) return object.get();
+  }
+  return memories_.emplace_back(key, make()).second.get();
+}
+
 QGRAPH_API TensorId Rewriter::add_tensor(Tensor tensor, std::string_view purpose) {
   if (!names_) names_.emplace(graph_);
   if (tensor.name.empty()) tensor.name = text(node().outputs.empty() ? "" : graph_.tensor(output()).name, "/", purpose);
@@ -78,13 +89,15 @@ QGRAPH_API TensorId Rewriter::add_constant(std::string_view purpose, const Array
 }
 
 QGRAPH_API TensorId Rewriter::add(Operation operation, std::vector<TensorId> inputs, Tensor output) {
-  return add_multiple(std::move(operation), std::move(inputs), {std::move(output)}).front();
+  std::vector<Tensor> outputs;
+  outputs.push_back(std::move(output));
+  return add_multiple(std::move(operation), std::move(inputs), std::move(outputs)).front();
 }
 
 QGRAPH_API std::vector<TensorId> Rewriter::add_multiple(Operation operation, std::vector<TensorId> inputs,
                                                         std::vector<Tensor> outputs) {
   const OperatorInfo* traits = context_.operators.find(operation);
-  require(traits != nullptr, "operator ", quote(operation.name), " has no struct");
+  if (traits == nullptr) fail("operator ", quote(operation.name), " has no struct");
   const auto key = static_cast<std::size_t>(traits->key_operand);
   const bool moves_values = traits->output_scale == OutputScale::same_as_input && key < inputs.size();
   std::vector<TensorId> results;
@@ -124,10 +137,10 @@ QGRAPH_API void Rewriter::replace_by_constants(std::span<const Array> values) {
   const Node removed = remove_visited();
   for (std::size_t at = 0; at < values.size(); ++at) {
     const TensorId id = suspects_.emplace_back(removed.outputs[at]);
-    require(!is_pinned(id), "output ", quote(tensor(id).name), " cannot become a constant");
+    if (is_pinned(id)) fail("output ", quote(tensor(id).name), " cannot become a constant");
     shapes_.make_constant(id, values[at]);
-    if (const auto shared = context_.holders.find(values[at].bytes.data()); shared != context_.holders.end())
-      ++shared->second;
+    const auto shared = context_.holders.find(detail::address_of(values[at].bytes));
+    if (shared != context_.holders.end()) ++shared->second;
     for (const Use use : graph_.consumers(id)) neighbour_ = affected_.emplace_back(use.node);
   }
 }
@@ -189,12 +202,12 @@ QGRAPH_API void Rewriter::redirect(TensorId from, TensorId to) {
 }
 
 QGRAPH_API void Rewriter::infer_from(NodeId first) {
-  std::set<NodeId> stale{first};
-  for (NodeId id = first; id && !stale.empty(); id = graph_.next(id)) {
-    if (stale.erase(id) == 0 || !shapes_.infer(id)) continue;
+  std::unordered_map<std::size_t, std::size_t> stale;  // A set of nodes.
+  for (NodeId id = first; id && (id == first || !stale.empty()); id = graph_.next(id)) {
+    if ((id != first && stale.erase(id.index()) == 0) || !shapes_.infer(id)) continue;
     affected_.push_back(id);
     for (const TensorId result : graph_.node(id).outputs) {
-      for (const Use use : graph_.consumers(result)) stale.insert(use.node);
+      for (const Use use : graph_.consumers(result)) stale.try_emplace(use.node.index());
     }
   }
 }
@@ -206,11 +219,13 @@ QGRAPH_API void Rewriter::pass_on_origins() {
   std::vector<std::uint32_t> common;
   NodeId rebuilt;
   for (Legacy& legacy : legacies_) {
-    const auto is_same = [&](NodeId id) { return graph_.node(id).operation.code == legacy.code; };
-    const auto same = std::find_if(heirs_.rbegin(), heirs_.rend(), is_same);
-    const bool is_rebuilt = same != heirs_.rend() && std::none_of(same + 1, heirs_.rend(), is_same);
-    if (is_rebuilt && !rebuilt) rebuilt = *same;
-    detail::merge_origins(is_rebuilt ? graph_.origins(*same) : common, std::move(legacy.origins));
+    NodeId same;
+    int alike = 0;
+    for (const NodeId heir : heirs_) {
+      if (graph_.node(heir).operation.code == legacy.code && alike++ == 0) same = heir;
+    }
+    if (alike == 1 && !rebuilt) rebuilt = same;
+    detail::merge_origins(alike == 1 ? graph_.origins(same) : common, std::move(legacy.origins));
   }
   for (const NodeId heir : heirs_) {
     std::vector<std::uint32_t>& origins = graph_.origins(heir);

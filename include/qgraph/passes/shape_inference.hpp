@@ -47,10 +47,7 @@ class ShapeInference {
  private:
   enum class Trust : std::uint8_t { declared, inferred, unknown };
 
-  struct Result {
-    ElementType type;
-    Shape shape;
-  };
+  using Result = Array;  // Without bytes.
   using Results = std::optional<std::vector<Result>>;
 
   [[nodiscard]] Trust trust(TensorId id) const {

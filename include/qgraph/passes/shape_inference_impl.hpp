@@ -61,7 +61,8 @@ QGRAPH_API bool ShapeInference::update(NodeId id, bool is_new) {
     open = open || (input && open_dimensions(graph_.tensor(input)) > 0);
   }
   const Results results = known || is_new ? evaluate(id, !known || open || is_called_) : std::nullopt;
-  const Results stretched = results && open ? evaluate_stretched(id) : results;
+  const Results other_sizes = results && open ? evaluate_stretched(id) : std::nullopt;
+  const Results& stretched = open ? other_sizes : results;
   bool changed = false;
   for (std::size_t at = 0; at < node.outputs.size(); ++at) {
     const TensorId output = node.outputs[at];
@@ -93,8 +94,10 @@ QGRAPH_API bool ShapeInference::assign(TensorId id, const Result& result, const 
   const bool changed = !same || signature != tensor.signature.value_or(tensor.shape);
 
   if (is_output) {
-    require(same || trust(id) != Trust::inferred, "output ", quote(tensor.name), " would change from ", tensor.type,
-            " ", tensor.shape, " to ", result.type, " ", result.shape);
+    if (!same && trust(id) == Trust::inferred) {
+      fail("output ", quote(tensor.name), " would change from ", tensor.type, " ", tensor.shape, " to ", result.type,
+           " ", result.shape);
+    }
     trust_[id.index()] = changed ? Trust::unknown : new_trust;
     return false;
   }
@@ -134,13 +137,16 @@ QGRAPH_API ShapeInference::Results ShapeInference::evaluate(NodeId id, bool may_
 // Operators only infer from plain sizes. The dimensions that move when the open ones are stretched are open too.
 QGRAPH_API ShapeInference::Results ShapeInference::evaluate_stretched(NodeId id) {
   constexpr std::int64_t factor = 120;  // Above any usual stride, and a multiple of the usual block sizes.
-  std::vector<std::pair<TensorId, Shape>> declared;
-  for (const TensorId input : graph_.node(id).inputs) {
-    if (input) declared.emplace_back(input, graph_.tensor(input).shape);
+  const std::vector<TensorId>& inputs = graph_.node(id).inputs;
+  std::vector<Result> declared(inputs.size());
+  for (std::size_t at = 0; at < inputs.size(); ++at) {
+    if (inputs[at]) declared[at].shape = graph_.tensor(inputs[at]).shape;
   }
   bool fits = true;
-  for (const auto& [input, shape] : declared) {
-    Tensor& tensor = graph_.tensor(input);
+  for (std::size_t at = 0; at < inputs.size(); ++at) {
+    if (!inputs[at]) continue;
+    const Shape& shape = declared[at].shape;
+    Tensor& tensor = graph_.tensor(inputs[at]);
     double elements = 1;
     for (int axis = 0; axis < shape.rank(); ++axis) {
       const std::int64_t size = std::max(shape[axis], 1) * (detail::is_open(tensor, axis) ? factor : 1);
@@ -150,7 +156,9 @@ QGRAPH_API ShapeInference::Results ShapeInference::evaluate_stretched(NodeId id)
     }
   }
   Results results = fits ? evaluate(id, true) : std::nullopt;
-  for (const auto& [input, shape] : declared) graph_.tensor(input).shape = shape;
+  for (std::size_t at = 0; at < inputs.size(); ++at) {
+    if (inputs[at]) graph_.tensor(inputs[at]).shape = declared[at].shape;
+  }
   return results;
 }
 

@@ -11,7 +11,8 @@ namespace qgraph {
 class UniqueNames {
  public:
   explicit UniqueNames(const Graph& graph) {
-    for (const TensorId id : graph.tensors()) clashes_.emplace(graph.tensor(id).name, 0);
+    clashes_.reserve(2 * graph.tensor_id_limit());
+    for (const TensorId id : graph.tensors()) clashes_.try_emplace(graph.tensor(id).name);
   }
 
   [[nodiscard]] bool is_free(const std::string& name) const { return !clashes_.contains(name); }
@@ -19,7 +20,7 @@ class UniqueNames {
   /// `wanted`, with a number after it if it is taken.
   std::string claim(const std::string& wanted) {
     std::string name = wanted;
-    while (!clashes_.emplace(name, 0).second) name = text(wanted, "_", ++clashes_[wanted]);
+    while (!clashes_.try_emplace(name).second) name = text(wanted, "_", ++clashes_.try_emplace(wanted).first->second);
     return name;
   }
 

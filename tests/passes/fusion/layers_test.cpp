@@ -75,6 +75,12 @@ TEST_CASE("arithmetic with constants is folded into the layer before it") {
            [](Net& n) {
              return batch_norm(n.add(Conv3D{}, {n.input({1, 3, 3, 3, 2}), n.noise({2, 2, 2, 2, 3})}));
            }},
+          {"volumes, transposed", "Conv3DTranspose",
+           [](Net& n) {
+             const Term filter = n.noise({2, 2, 2, 3, 2});
+             return fused(
+                 batch_norm(n.add(Conv3DTranspose{}, {n.list({1, 3, 3, 3, 3}), filter, n.input({1, 3, 3, 3, 2})})));
+           }},
           {"MediaPipe's", "Convolution2DTransposeBias Relu",
            [](Net& n) {
              return fused(

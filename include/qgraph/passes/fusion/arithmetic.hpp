@@ -1,23 +1,18 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <optional>
+#include <utility>
 #include <vector>
 
-#include "qgraph/passes/fusion/constants.hpp"
+#include "qgraph/core/algorithms.hpp"
+#include "qgraph/ops/unary.hpp"
+#include "qgraph/passes/detail/additions.hpp"
+#include "qgraph/passes/detail/constants.hpp"
 #include "qgraph/passes/fusion/layer.hpp"
 
-namespace qgraph::detail::fusion {
-
-inline bool is_float(const Rewriter& rewriter, TensorId id) { return rewriter.tensor(id).type == ElementType::float32; }
-
-// The writer of a float tensor, unless it has a fused activation.
-inline const Node* plain_writer(const Rewriter& rewriter, TensorId id) {
-  const Node* node = rewriter.writer(id);
-  return node != nullptr && is_float(rewriter, id) && activation_of(*node) == Activation::none ? node : nullptr;
-}
+namespace qgraph::detail::rewrite {
 
 // The operands of a binary node, of which one is a constant that does not enlarge the other.
 struct WithConstant {
@@ -30,7 +25,7 @@ struct WithConstant {
     for (const std::size_t at : {1U, 0U}) {
       const std::optional<FloatConstant> constant = FloatConstant::find(rewriter, node.inputs[at]);
       const TensorId data = node.inputs[1 - at];
-      if (constant && data && is_float(rewriter, data) && constant->fits(dims_of(rewriter, data))) {
+      if (constant && data && is_float(rewriter, data) && broadcasts_into(constant->shape(), dims_of(rewriter, data))) {
         return WithConstant{data, *constant, at == 0};
       }
     }
@@ -67,11 +62,11 @@ struct Lines {
   const Line& operator[](std::size_t channel) const { return lines[lines.size() == 1 ? 0 : channel]; }
 
   [[nodiscard]] bool scales() const {
-    return std::any_of(lines.begin(), lines.end(), [](Line line) { return line.scale != 1; });
+    return any_of(lines, [](Line line) { return line.scale != 1; });
   }
 
   [[nodiscard]] bool shifts() const {
-    return std::any_of(lines.begin(), lines.end(), [](Line line) { return line.shift != 0; });
+    return any_of(lines, [](Line line) { return line.shift != 0; });
   }
 
   [[nodiscard]] Lines after(const Lines& inner) const {
@@ -101,18 +96,17 @@ struct AffineStep : WithConstant {
 
   [[nodiscard]] std::optional<Line> uniform() const {
     const std::optional<float> value = constant.uniform();
-    return value ? std::optional{line(*value)} : std::nullopt;
+    return value && !is_huge_shift(line(*value).shift) ? std::optional{line(*value)} : std::nullopt;
   }
 
-  // If it depends only on the position along the negative `axis`. A huge shift is refused: models round a number by
-  // adding one and taking it off again, which no Line describes.
+  // If it depends only on the position along the negative `axis`.
   [[nodiscard]] std::optional<Lines> along(int axis) const {
     Lines found;
     for (const float value : constant.along(axis)) {
-      if (std::abs(found.lines.emplace_back(line(value)).shift) > 4096) return std::nullopt;
+      if (is_huge_shift(found.lines.emplace_back(line(value)).shift)) return std::nullopt;
     }
     return found.lines.empty() ? std::nullopt : std::optional{std::move(found)};
   }
 };
 
-}  // namespace qgraph::detail::fusion
+}  // namespace qgraph::detail::rewrite

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <limits>
 #include <optional>
 #include <string_view>
@@ -8,7 +9,7 @@
 #include "qgraph/passes/fusion/arithmetic.hpp"
 
 namespace qgraph {
-namespace detail::fusion {
+namespace detail::rewrite {
 
 // The ends of a clamp, infinite where it has none.
 struct Bounds {
@@ -87,8 +88,9 @@ inline void fuse_activation(Rewriter& rewriter) {
   // Without its table, an int16 Add has other options than the table's defaults.
   if (!is_float(rewriter, clamp->data) && writer->operation.attributes.table.empty()) return;
   // An integer clamp that also rescales rounds twice, and a fused one would round once.
-  const bool is_exact = is_float(rewriter, clamp->data) || (!rewriter.tensor(clamp->data).quantization.empty() &&
-                                                            same_numbers(rewriter, clamp->data, rewriter.output()));
+  const bool is_exact =
+      is_float(rewriter, clamp->data) || (!rewriter.tensor(clamp->data).quantization.empty() &&
+                                          have_same_encoding(rewriter, clamp->data, rewriter.output()));
   const std::optional<Activation> activation = joined(activation_of(*writer), clamp->bounds);
   if (is_exact && activation) rewriter.replace(with_activation(writer->operation, *activation), writer->inputs);
 }
@@ -100,19 +102,19 @@ inline void fuse_clamps(Rewriter& rewriter) {
     const std::optional<Operation> both = clamp_operation(rewriter, outer->bounds.after(inner->bounds));
     if (both) return rewriter.replace(*both, {inner->data});
   }
-  if (!is_any<Maximum>(&rewriter.node())) return;
+  if (!is_any<Maximum>(rewriter.node())) return;
   if (const auto relu = clamp_operation(rewriter, outer->bounds)) rewriter.replace(*relu, {outer->data});
 }
 
-}  // namespace detail::fusion
+}  // namespace detail::rewrite
 
 /// Makes a clamp the fused activation of the node before it.
 struct FuseActivationFunction {
   static constexpr std::string_view name = "fuse_activation_function";
 
-  template <detail::fusion::ClampOperator Op>
+  template <detail::rewrite::ClampOperator Op>
   void operator()(const Op& /*op*/, Rewriter& rewriter) const {
-    detail::fusion::fuse_activation(rewriter);
+    detail::rewrite::fuse_activation(rewriter);
   }
 };
 
@@ -122,9 +124,9 @@ struct FuseClamps {
   static constexpr auto aliases =
       std::to_array<std::string_view>({"transform_min_max_to_relu6", "transform_min_relu_to_relu6"});
 
-  template <detail::fusion::ClampOperator Op>
+  template <detail::rewrite::ClampOperator Op>
   void operator()(const Op& /*op*/, Rewriter& rewriter) const {
-    detail::fusion::fuse_clamps(rewriter);
+    detail::rewrite::fuse_clamps(rewriter);
   }
 };
 

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
-#include <span>
+#include <cstdint>
 #include <string_view>
 #include <vector>
 
+#include "qgraph/ops/movement/joining.hpp"
 #include "qgraph/passes/fusion/matrix_products.hpp"
 
 namespace qgraph {
@@ -44,7 +46,7 @@ struct SplitV : TensorFlowOperator {
 
 }  // namespace custom
 
-namespace detail::fusion {
+namespace detail::rewrite {
 
 inline bool has_inputs(const Node& node, std::size_t count) {
   return node.inputs.size() == count &&
@@ -69,11 +71,11 @@ inline TensorId without_broadcast(const Rewriter& rewriter, TensorId id, TensorI
   const Node* node = rewriter.writer(id);
   if (!is_any<BroadcastTo, custom::BroadcastTo>(node) || !has_inputs(*node, 2)) return id;
   const TensorId source = node->inputs[0];
-  const std::vector<std::int64_t> wanted = integers_in(rewriter, node->inputs[1]);
+  const IntegerList wanted = integers_in(rewriter, node->inputs[1]);
   const Shape from = dims_of(rewriter, source);
   const Shape beside = dims_of(rewriter, other);
   const auto rank = static_cast<int>(wanted.size());
-  if (rank == 0 || rank > std::max(from.rank(), beside.rank()) || !same_numbers(rewriter, source, id)) return id;
+  if (rank == 0 || rank > std::max(from.rank(), beside.rank()) || !have_same_encoding(rewriter, source, id)) return id;
   for (int back = 1; back <= rank; ++back) {
     const std::int64_t size = wanted[static_cast<std::size_t>(rank - back)];
     const auto supplies = [&](const Shape& dims) { return back <= dims.rank() && dims[-back] == size; };
@@ -84,7 +86,7 @@ inline TensorId without_broadcast(const Rewriter& rewriter, TensorId id, TensorI
 
 // An int64 constant as int32, which is all that ONE takes for shapes.
 inline TensorId narrowed(Rewriter& rewriter, TensorId id) {
-  const std::vector<std::int64_t> wide = integers_in(rewriter, id);
+  const IntegerList wide = integers_in(rewriter, id);
   const std::vector<std::int32_t> narrow(wide.begin(), wide.end());
   if (rewriter.tensor(id).type != ElementType::int64 || wide.empty() ||
       !std::equal(wide.begin(), wide.end(), narrow.begin())) {
@@ -93,7 +95,7 @@ inline TensorId narrowed(Rewriter& rewriter, TensorId id) {
   return rewriter.add_constant("sizes", Array::of(rewriter.tensor(id).shape, narrow));
 }
 
-}  // namespace detail::fusion
+}  // namespace detail::rewrite
 
 /// Turns the custom AddV2 into Add, and drops a BroadcastTo before it that Add makes needless.
 struct ResolveCustomOpAdd {
@@ -101,7 +103,7 @@ struct ResolveCustomOpAdd {
   using Operators = TypeList<custom::AddV2, custom::BroadcastTo>;
 
   void operator()(const custom::AddV2& /*op*/, Rewriter& rewriter) const {
-    using namespace detail::fusion;
+    using namespace detail::rewrite;
     if (!is_binary_for<Add>(rewriter)) return;
     const TensorId left = without_broadcast(rewriter, rewriter.input(0), rewriter.input(1));
     rewriter.replace(Add{}, {left, without_broadcast(rewriter, rewriter.input(1), left)});
@@ -113,7 +115,7 @@ struct ResolveCustomOpBatchMatMul {
   static constexpr std::string_view name = "resolve_customop_batchmatmul";
 
   void operator()(const BatchMatMulV2& op, Rewriter& rewriter) const {
-    if (detail::fusion::is_binary_for<BatchMatMul>(rewriter)) rewriter.replace(op.builtin, rewriter.node().inputs);
+    if (detail::rewrite::is_binary_for<BatchMatMul>(rewriter)) rewriter.replace(op.builtin, rewriter.node().inputs);
   }
 };
 
@@ -123,7 +125,7 @@ struct ResolveCustomOpMatMul {
   using Operators = TypeList<custom::MatMul>;
 
   void operator()(const custom::MatMul& /*op*/, Rewriter& rewriter) const {
-    using namespace detail::fusion;
+    using namespace detail::rewrite;
     if (!is_binary_for<FullyConnected>(rewriter)) return;
     const TensorId left = rewriter.input(0);
     const TensorId right = rewriter.input(1);
@@ -151,7 +153,7 @@ struct ResolveCustomOpSplitV {
   using Operators = TypeList<custom::SplitV>;
 
   void operator()(const custom::SplitV& /*op*/, Rewriter& rewriter) const {
-    using namespace detail::fusion;
+    using namespace detail::rewrite;
     const Node& node = rewriter.node();
     if (!has_inputs(node, 3) || !rewriter.target_runs<SplitV>(rewriter.tensor(node.inputs[0]).type)) return;
     if (node.outputs.empty() || rewriter.tensor(node.inputs[1]).shape != Shape{std::ssize(node.outputs)}) return;
@@ -167,7 +169,7 @@ struct ResolveFormerCustomOp {
   using Operators = TypeList<custom::BroadcastTo>;
 
   void operator()(const custom::BroadcastTo& /*op*/, Rewriter& rewriter) const {
-    using namespace detail::fusion;
+    using namespace detail::rewrite;
     const Node& node = rewriter.node();
     if (!has_inputs(node, 2) || node.outputs.size() != 1) return;
     if (!types::indices.contains(rewriter.tensor(node.inputs[1]).type)) return;

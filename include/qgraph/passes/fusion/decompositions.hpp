@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "qgraph/ops/reduction.hpp"
 #include "qgraph/passes/fusion/fold_into_layer.hpp"
 
 // Rewrites for accelerators that lack an operator, or that prefer another. None is a default.
@@ -17,7 +18,7 @@ struct DecomposeHardSwish {
   static constexpr bool is_default = false;
 
   void operator()(const HardSwish& /*op*/, Rewriter& rewriter) const {
-    using namespace detail::fusion;
+    using namespace detail::rewrite;
     const TensorId x = rewriter.input();
     if (!is_float(rewriter, x)) return;
     Add ramp;
@@ -33,10 +34,10 @@ struct DecomposeSoftmax {
   static constexpr bool is_default = false;
 
   void operator()(const Softmax& op, Rewriter& rewriter) const {
-    using namespace detail::fusion;
+    using namespace detail::rewrite;
     const TensorId x = rewriter.input();
     if (!is_float(rewriter, x)) return;
-    const TensorId axis = rewriter.add_constant("axis", list_of({-1}));
+    const TensorId axis = add_list(rewriter, "axis", {-1});
     ReduceMax largest;
     Sum total;
     largest.keep_dims = total.keep_dims = true;
@@ -53,7 +54,7 @@ struct TransformSqrtDivToRsqrtMul {
   static constexpr bool is_default = false;
 
   void operator()(const Div& div, Rewriter& rewriter) const {
-    using namespace detail::fusion;
+    using namespace detail::rewrite;
     const Node* root = sole_writer(rewriter, rewriter.input(1));
     if (!is_any<Sqrt>(root) || !is_float(rewriter, rewriter.input(1))) return;
     Mul product;
@@ -69,7 +70,7 @@ struct ReplaceMulAddWithDepthwiseConv {
   static constexpr bool is_default = false;
 
   void operator()(const Add& add, Rewriter& rewriter) const {
-    using namespace detail::fusion;
+    using namespace detail::rewrite;
     const std::optional<BatchNorm> norm = BatchNorm::ending_in(rewriter, rewriter.node());
     const Shape dims = norm ? dims_of(rewriter, norm->data) : Shape{};
     if (dims.rank() != 4 || dims[3] <= 0 || !rewriter.has_known_shape(norm->data)) return;

@@ -1,17 +1,19 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include "qgraph/core/algorithms.hpp"
 #include "qgraph/passes/fusion/clamps.hpp"
 #include "qgraph/passes/fusion/parameters.hpp"
 
 namespace qgraph {
-namespace detail::fusion {
+namespace detail::rewrite {
 
 // A layer whose result reaches the visited node directly, or as the operand `position` of the node `between`.
 struct FoldSite {
@@ -29,11 +31,10 @@ inline bool fold_lines(Rewriter& rewriter, const FoldSite& site, const Lines& li
   const Activation last = activation_of(rewriter.node());
   // Only a scale that is not negative passes through a Relu, and nothing passes through a clamp with two ends.
   const auto keeps_sign = [](Line line) { return line.scale >= 0 && line.shift == 0; };
-  const bool passes = own == Activation::none ||
-                      (own == Activation::relu && std::all_of(lines.lines.begin(), lines.lines.end(), keeps_sign));
+  const bool passes = own == Activation::none || (own == Activation::relu && all_of(lines.lines, keeps_sign));
   const bool ends_in_sum = is_any<Add>(site.between);
   const std::optional<Activation> activation = joined(own, Bounds::of(ends_in_sum ? Activation::none : last));
-  if (!passes || !activation || (is_any<RmsNorm>(&layer) && lines.shifts())) return false;
+  if (!passes || !activation || (is_any<RmsNorm>(layer) && lines.shifts())) return false;
 
   const bool is_fused = *activation == own || takes_activation(rewriter, layer);
   const std::optional<Operation> clamp = is_fused ? std::nullopt : clamp_operation(rewriter, *Bounds::of(*activation));
@@ -64,34 +65,32 @@ inline int channel_axis_of(const Rewriter& rewriter, const Layer& layer) {
   return rank == 3 ? -2 : -static_cast<int>(rank == 4);
 }
 
-// The layers that `step` could be folded into.
-inline std::vector<FoldSite> fold_sites(const Rewriter& rewriter, const AffineStep& step) {
+// The layer that `step` could be folded into by way of input `at` of the node before it.
+inline std::optional<FoldSite> fold_site(const Rewriter& rewriter, const AffineStep& step, std::size_t at) {
   const Node* writer = sole_writer(rewriter, step.data);
-  if (const std::optional<Layer> layer = Layer::of(writer)) return {{*layer}};
+  if (const std::optional<Layer> layer = Layer::of(writer); layer && at == 0) return FoldSite{*layer};
   // A shift passes through a sum, as after the two products of an unrolled LSTM.
   const bool shifts_sum = is_any<Add>(writer) && activation_of(*writer) == Activation::none &&
                           (step.code == Add::code || (step.code == Sub::code && !step.constant_first));
-  std::vector<FoldSite> sites;
-  for (std::size_t at = 0; at < (shifts_sum ? 2U : is_reshaping(writer) ? 1U : 0U); ++at) {
-    const std::optional<Layer> layer = Layer::of(sole_writer(rewriter, writer->inputs.at(at)));
-    if (!layer || channel_axis_of(rewriter, *layer) != -1) continue;
-    const Shape dims = dims_of(rewriter, layer->output());
-    const Shape& constant = step.constant.shape();
-    const bool same_channels = dims.rank() > 0 && constant.rank() > 0 && constant[-1] == dims[-1];
-    if (constant.elements() == 1 || same_channels) sites.push_back({*layer, writer, at});
-  }
-  return sites;
+  if (!shifts_sum && !(is_any<ReshapingOps>(writer) && at == 0)) return std::nullopt;
+  const std::optional<Layer> layer = Layer::of(sole_writer(rewriter, writer->inputs.at(at)));
+  if (!layer || channel_axis_of(rewriter, *layer) != -1) return std::nullopt;
+  const Shape dims = dims_of(rewriter, layer->output());
+  const Shape& constant = step.constant.shape();
+  const bool same_channels = dims.rank() > 0 && constant.rank() > 0 && constant[-1] == dims[-1];
+  return constant.elements() == 1 || same_channels ? std::optional{FoldSite{*layer, writer, at}} : std::nullopt;
 }
 
 // Folds the visited node into a layer before it: one of the operator `only`, if that is given.
 inline bool fold_into_layer(Rewriter& rewriter, std::optional<OpCode> only = std::nullopt) {
   const std::optional<AffineStep> step = AffineStep::of(rewriter, &rewriter.node());
   if (!step) return false;
-  for (const FoldSite& site : fold_sites(rewriter, *step)) {
-    const int axis = channel_axis_of(rewriter, site.layer);
-    if (axis == 0 || only.value_or(site.layer.kind.code) != site.layer.kind.code) continue;
+  for (const std::size_t at : {0U, 1U}) {
+    const std::optional<FoldSite> site = fold_site(rewriter, *step, at);
+    const int axis = site ? channel_axis_of(rewriter, site->layer) : 0;
+    if (axis == 0 || only.value_or(site->layer.kind.code) != site->layer.kind.code) continue;
     const std::optional<Lines> lines = step->along(axis);
-    if (lines && fold_lines(rewriter, site, *lines, step->constant.own_bytes())) return true;
+    if (lines && fold_lines(rewriter, *site, *lines, step->constant.own_bytes())) return true;
   }
   return false;
 }
@@ -142,7 +141,7 @@ inline void fuse_parallel_layers(Rewriter& rewriter, float sign) {
   if (!inputs.empty()) rewriter.replace(with_activation(first->node->operation, activation), std::move(inputs));
 }
 
-}  // namespace detail::fusion
+}  // namespace detail::rewrite
 
 /// Folds a Mul, Div, Add or Sub with a constant for each channel into the weights and bias of the layer before it.
 struct FoldIntoLayer {
@@ -151,9 +150,9 @@ struct FoldIntoLayer {
       {"fuse_add_with_conv", "fuse_add_with_fully_connected", "fuse_add_with_tconv", "fuse_batchnorm_with_conv",
        "fuse_batchnorm_with_dwconv", "fuse_mul_with_conv", "fuse_mul_with_fullyconnected", "fuse_mul_with_rmsnorm"});
 
-  template <detail::fusion::OneOf<Add, Sub, Mul, Div> Op>
+  template <detail::rewrite::OneOf<Add, Sub, Mul, Div> Op>
   void operator()(const Op& /*op*/, Rewriter& rewriter) const {
-    detail::fusion::fold_into_layer(rewriter);
+    detail::rewrite::fold_into_layer(rewriter);
   }
 };
 
@@ -164,7 +163,7 @@ struct FuseBatchNormWithTConv {
   static constexpr bool is_default = false;
 
   void operator()(const Add& /*op*/, Rewriter& rewriter) const {
-    using namespace detail::fusion;
+    using namespace detail::rewrite;
     const std::optional<BatchNorm> norm = BatchNorm::ending_in(rewriter, rewriter.node());
     const Node* writer = norm ? rewriter.writer(norm->data) : nullptr;
     if (!is_any<TransposeConv, Convolution2DTransposeBias>(writer)) return;
@@ -177,8 +176,8 @@ struct FuseParallelLayers {
   static constexpr std::string_view name = "fuse_parallel_layers";
   static constexpr auto aliases = std::to_array<std::string_view>({"fuse_horizontal_fc_layers"});
 
-  void operator()(const Add& /*op*/, Rewriter& rewriter) const { detail::fusion::fuse_parallel_layers(rewriter, 1); }
-  void operator()(const Sub& /*op*/, Rewriter& rewriter) const { detail::fusion::fuse_parallel_layers(rewriter, -1); }
+  void operator()(const Add& /*op*/, Rewriter& rewriter) const { detail::rewrite::fuse_parallel_layers(rewriter, 1); }
+  void operator()(const Sub& /*op*/, Rewriter& rewriter) const { detail::rewrite::fuse_parallel_layers(rewriter, -1); }
 };
 
 }  // namespace qgraph

@@ -5,12 +5,13 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "qgraph/passes/fusion/parameters.hpp"
 
 namespace qgraph {
-namespace detail::fusion {
+namespace detail::rewrite {
 
 template <class Op>
 concept LinearLayer = OneOf<Op, Conv2D, DepthwiseConv2D, FullyConnected, TransposeConv>;
@@ -65,15 +66,15 @@ inline void fold_into_next_layer(Rewriter& rewriter, bool only_factor) {
   rewriter.replace(layer->node->operation, std::move(inputs));
 }
 
-}  // namespace detail::fusion
+}  // namespace detail::rewrite
 
 /// Folds a Mul or Div by one number into the weights of the layer after it.
 struct FoldFactorIntoNextLayer {
   static constexpr std::string_view name = "fold_factor_into_next_layer";
 
-  template <detail::fusion::LinearLayer Op>
+  template <detail::rewrite::LinearLayer Op>
   void operator()(const Op& /*op*/, Rewriter& rewriter) const {
-    detail::fusion::fold_into_next_layer(rewriter, true);
+    detail::rewrite::fold_into_next_layer(rewriter, true);
   }
 };
 
@@ -85,9 +86,9 @@ struct FoldIntoNextLayer {
       std::to_array<std::string_view>({"fuse_add_to_fullyconnected_bias", "fuse_mul_to_fullyconnected_weights"});
   static constexpr bool is_default = false;
 
-  template <detail::fusion::LinearLayer Op>
+  template <detail::rewrite::LinearLayer Op>
   void operator()(const Op& /*op*/, Rewriter& rewriter) const {
-    detail::fusion::fold_into_next_layer(rewriter, false);
+    detail::rewrite::fold_into_next_layer(rewriter, false);
   }
 };
 

@@ -8,10 +8,11 @@
 #include <string_view>
 #include <vector>
 
+#include "qgraph/ops/reduction.hpp"
 #include "qgraph/passes/fusion/arithmetic.hpp"
 
 namespace qgraph {
-namespace detail::fusion {
+namespace detail::rewrite {
 
 // Replaces the visited node and those before it, `steps` from last to first, if a Mul and an Add take fewer nodes.
 inline bool shorten(Rewriter& rewriter, const std::vector<AffineStep>& steps) {
@@ -62,7 +63,7 @@ inline void fuse_reciprocal(Rewriter& rewriter, const WithConstant& division) {
 }
 
 inline void fuse_arithmetic(Rewriter& rewriter) {
-  const auto division = is_any<Div>(&rewriter.node()) ? WithConstant::of(rewriter, rewriter.node()) : std::nullopt;
+  const auto division = is_any<Div>(rewriter.node()) ? WithConstant::of(rewriter, rewriter.node()) : std::nullopt;
   if (division && division->constant_first) return fuse_reciprocal(rewriter, *division);
   std::vector<AffineStep> steps;
   for (const Node* node = &rewriter.node(); steps.size() < 3;) {
@@ -78,12 +79,11 @@ inline void fuse_mean(Rewriter& rewriter) {
   const std::optional<AffineStep> step = AffineStep::of(rewriter, plain_writer(rewriter, rewriter.output()));
   const Node* sum = step ? sole_writer(rewriter, step->data) : nullptr;
   if (!is_any<Sum>(sum) || !rewriter.has_known_shape(sum->inputs.at(0))) return;
-  const std::vector<std::int64_t> axes = integers_in(rewriter, sum->inputs.at(1));
+  const IntegerList axes = integers_in(rewriter, sum->inputs.at(1));
   const Shape dims = dims_of(rewriter, sum->inputs[0]);
   double count = 1;
   for (int axis = 0; axis < dims.rank(); ++axis) {
-    const auto is_this = [&](std::int64_t listed) { return listed == axis || listed == axis - dims.rank(); };
-    if (std::any_of(axes.begin(), axes.end(), is_this)) count *= std::max(dims[axis], 0);
+    if (names_axis(axes, axis, dims.rank())) count *= std::max(dims[axis], 0);
   }
   const std::optional<Line> line = step->uniform();
   if (axes.empty() || !line || !is_near(line->scale * count, 1)) return;
@@ -92,16 +92,16 @@ inline void fuse_mean(Rewriter& rewriter) {
   rewriter.replace(mean, sum->inputs);
 }
 
-}  // namespace detail::fusion
+}  // namespace detail::rewrite
 
 /// Turns a row of Mul, Div, Add and Sub with constants into at most one Mul and one Add.
 struct FuseArithmetic {
   static constexpr std::string_view name = "fuse_arithmetic";
   static constexpr auto aliases = std::to_array<std::string_view>({"fuse_mul_with_div"});
 
-  template <detail::fusion::OneOf<Add, Sub, Mul, Div> Op>
+  template <detail::rewrite::OneOf<Add, Sub, Mul, Div> Op>
   void operator()(const Op& /*op*/, Rewriter& rewriter) const {
-    detail::fusion::fuse_arithmetic(rewriter);
+    detail::rewrite::fuse_arithmetic(rewriter);
   }
 };
 
@@ -109,9 +109,9 @@ struct FuseArithmetic {
 struct FuseMean {
   static constexpr std::string_view name = "fuse_mean";
 
-  template <detail::fusion::OneOf<Mul, Div> Op>
+  template <detail::rewrite::OneOf<Mul, Div> Op>
   void operator()(const Op& /*op*/, Rewriter& rewriter) const {
-    detail::fusion::fuse_mean(rewriter);
+    detail::rewrite::fuse_mean(rewriter);
   }
 };
 

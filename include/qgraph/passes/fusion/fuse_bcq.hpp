@@ -1,26 +1,29 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
-#include <string>
 #include <string_view>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include "qgraph/ops/bcq.hpp"
+#include "qgraph/ops/indexing/gathering.hpp"
+#include "qgraph/ops/weighted.hpp"
+#include "qgraph/passes/detail/additions.hpp"
 #include "qgraph/passes/fusion/bcq_codes.hpp"
+#include "qgraph/passes/simplify/permutation.hpp"
 #include "qgraph/passes/unique_names.hpp"
 
 namespace qgraph {
-namespace detail::fusion {
+namespace detail::rewrite {
 
 // Rewrites one graph. It works without a Rewriter, as the codes come from the main graph and may be dead tensors there.
 class BcqFuser {
  public:
-  BcqFuser(Graph& graph, const CodeBook& book) : graph_{graph}, book_{book}, names_{graph} {}
+  BcqFuser(Graph& graph, const CodeBook& book)
+      : graph_{graph}, book_{book}, names_{graph}, operands_(book.matrices().size()) {}
 
   bool run() {
     bool changed = false;
@@ -52,13 +55,17 @@ class BcqFuser {
     return add_tensor({.type = values.type, .shape = values.shape, .has_rank = true, .data = values.bytes}, purpose);
   }
 
+  TensorId add_list(const Shape& values, std::string_view purpose) {
+    return add_constant(Array::of<std::int32_t>({values.rank()}, {values.begin(), values.end()}), purpose);
+  }
+
   Operands operands_of(const BinaryCodes& matrix) {
-    const auto [at, is_new] = operands_.try_emplace(&matrix);
-    if (is_new) {
-      at->second = {add_tensor(matrix.scales, "alpha"), add_tensor(matrix.codes, "packed_binary_code"),
-                    add_constant(matrix.clusters, "clusters")};
+    Operands& operands = operands_[static_cast<std::size_t>(&matrix - book_.matrices().data())];
+    if (!operands.scales) {
+      operands = {add_tensor(matrix.scales, "alpha"), add_tensor(matrix.codes, "packed_binary_code"),
+                  add_constant(matrix.clusters, "clusters")};
     }
-    return at->second;
+    return operands;
   }
 
   TensorId add(Operation operation, std::vector<TensorId> inputs, const Shape& shape) {
@@ -68,13 +75,12 @@ class BcqFuser {
   }
 
   TensorId add_transpose(TensorId value, const Shape& order) {
-    Shape shape;
-    for (const int axis : order) shape.push_back(graph_.tensor(value).shape[axis]);
-    return add(Operation::of(Transpose{}), {value, add_constant(list_of(order), "order")}, shape);
+    const Shape shape = permuted(graph_.tensor(value).shape, order);
+    return add(Operation::of(Transpose{}), {value, add_list(order, "order")}, shape);
   }
 
   TensorId add_reshape(TensorId value, const Shape& dims, const Shape& shape) {
-    return add(Operation::of(reshape_to(dims)), {value, add_constant(list_of(dims), "shape")}, shape);
+    return add(Operation::of(reshape_to(dims)), {value, add_list(dims, "shape")}, shape);
   }
 
   // The node that was added last takes over the visited one's output.
@@ -144,9 +150,9 @@ class BcqFuser {
   bool fuse_weights(const BinaryCodes& matrix, const FullyConnected& layer) {
     const int hidden = input(1).shape[1];
     const Shape& shape = input(0).shape;
-    const Shape dims = input(0).signature.value_or(shape);
+    const Shape dims = signature_of(input(0));
     const Tensor& output = graph_.tensor(old_.outputs.at(0));
-    const Shape result_dims = output.signature.value_or(output.shape);
+    const Shape result_dims = signature_of(output);
     const bool restores_rank = layer.keep_num_dims && shape.rank() != 2;
     if (hidden == 0 || (restores_rank && (result_dims.rank() == 0 || count_open(result_dims) > 1))) return false;
 
@@ -162,7 +168,7 @@ class BcqFuser {
   Graph& graph_;
   const CodeBook& book_;
   UniqueNames names_;
-  std::unordered_map<const BinaryCodes*, Operands> operands_;
+  std::vector<Operands> operands_;  // For each matrix, once it is used.
   NodeId visited_;
   Node old_;
   NodeId last_;
@@ -184,7 +190,7 @@ inline void drop_code_outputs(Model& model, const CodeBook& book) {
   }
 }
 
-}  // namespace detail::fusion
+}  // namespace detail::rewrite
 
 /// Replaces FullyConnected and Gather by Circle's BCQ operators where the model carries binary codes for their weights,
 /// and drops the outputs that carried them. The codes only approximate the weights, so results change.
@@ -195,7 +201,7 @@ struct FuseBCQ {
 
   /// Does all the work, on the whole model.
   static bool start(Model& model) {
-    using namespace detail::fusion;
+    using namespace detail::rewrite;
     const CodeBook book{model.main()};
     bool changed = book.has_metadata();
     for (Graph& graph : model.graphs) changed |= BcqFuser{graph, book}.run();

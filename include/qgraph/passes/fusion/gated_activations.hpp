@@ -6,6 +6,8 @@
 #include <numbers>
 #include <optional>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "qgraph/passes/fusion/fold_into_layer.hpp"
 #include "qgraph/passes/fusion/fold_into_next_layer.hpp"
@@ -30,7 +32,7 @@ struct FlexErf : Erf {
 
 }  // namespace custom
 
-namespace detail::fusion {
+namespace detail::rewrite {
 
 // Coefficients, the constant one first.
 using Cubic = std::array<double, 4>;
@@ -146,7 +148,7 @@ struct ScaledGelu {
       if (!is_any<custom::Erf, custom::FlexErf, Tanh>(curve) ||
           !is_near(gated->gate.line.scale, gated->gate.line.shift))
         continue;
-      if (curve->inputs.size() != 1) continue;
+
       Gelu op;
       op.approximate = is_any<Tanh>(curve);
       const TensorId inner = curve->inputs.at(0);
@@ -179,7 +181,7 @@ inline bool is_hard_sigmoid(const Rewriter& rewriter, const Gated& gated) {
          is_near(CubicReader{rewriter, gated.x}.before_activation(ramp), {bounds.high / 2.0, bounds.high / 6.0});
 }
 
-}  // namespace detail::fusion
+}  // namespace detail::rewrite
 
 /// Turns `x · (1 + erf(x / √2)) / 2`, or its approximation with tanh, into Gelu.
 struct FuseGelu {
@@ -187,22 +189,22 @@ struct FuseGelu {
   static constexpr auto aliases = std::to_array<std::string_view>({"replace_with_fc_gelu_fc"});
   using Operators = TypeList<custom::Erf, custom::FlexErf>;
 
-  template <detail::fusion::OneOf<Mul, Div> Op>
+  template <detail::rewrite::OneOf<Mul, Div> Op>
   void operator()(const Op& /*op*/, Rewriter& rewriter) const {
-    using namespace detail::fusion;
+    using namespace detail::rewrite;
     const std::optional<ScaledGelu> gelu = ScaledGelu::of(rewriter, rewriter.output());
     if (gelu && is_near(gelu->factor, 1)) rewriter.replace(gelu->op, {gelu->x});
   }
 
   /// A converter may have folded the half into the weights of the next layer.
-  template <detail::fusion::LinearLayer Op>
+  template <detail::rewrite::LinearLayer Op>
   void operator()(const Op& /*op*/, Rewriter& rewriter) const {
     restore_factor(rewriter);
   }
 
  private:
   static void restore_factor(Rewriter& rewriter) {
-    using namespace detail::fusion;
+    using namespace detail::rewrite;
     const std::optional<Layer> layer = Layer::of(&rewriter.node());
     if (!layer || !rewriter.has_one_use(layer->input())) return;
     const std::optional<ScaledGelu> gelu = ScaledGelu::of(rewriter, layer->input());
@@ -220,9 +222,9 @@ struct FuseGelu {
 struct FuseHardSwish {
   static constexpr std::string_view name = "fuse_hardswish";
 
-  template <detail::fusion::OneOf<Mul, Div> Op>
+  template <detail::rewrite::OneOf<Mul, Div> Op>
   void operator()(const Op& /*op*/, Rewriter& rewriter) const {
-    using namespace detail::fusion;
+    using namespace detail::rewrite;
     for (const std::size_t side : {0U, 1U}) {
       const std::optional<Gated> gated = Gated::of(rewriter, rewriter.output(), side);
       if (gated && is_hard_sigmoid(rewriter, *gated)) return rewriter.replace(HardSwish{}, {gated->x});

@@ -3,18 +3,18 @@
 #include <cstddef>
 #include <optional>
 #include <string_view>
-#include <vector>
 
+#include "qgraph/ops/movement/arranging.hpp"
 #include "qgraph/passes/fusion/clamps.hpp"
 
 namespace qgraph {
-namespace detail::fusion {
+namespace detail::rewrite {
 
 inline TensorId add_swapped_axes(Rewriter& rewriter, TensorId matrices) {
   const int rank = rewriter.tensor(matrices).shape.rank();
   Shape order;
   for (int axis = 0; axis < rank; ++axis) order.push_back(axis < rank - 2 ? axis : 2 * rank - 3 - axis);
-  return rewriter.add(Transpose{}, {matrices, rewriter.add_constant("order", list_of(order))});
+  return rewriter.add(Transpose{}, {matrices, add_list(rewriter, "order", order)});
 }
 
 // The [O, I] weights that a float32 constant of one [I, O] matrix, or of its transpose, stands for. False if it is
@@ -45,7 +45,7 @@ inline bool is_learned(const Rewriter& rewriter, TensorId id) {
   return rewriter.tensor(id).is_constant();
 }
 
-}  // namespace detail::fusion
+}  // namespace detail::rewrite
 
 /// Turns a BatchMatMul by one constant matrix into a FullyConnected, which takes a bias, an activation and a scale for
 /// each channel.
@@ -53,7 +53,7 @@ struct ReplaceBatchMatMulWithFC {
   static constexpr std::string_view name = "replace_const_batch_matmul_with_fc";
 
   void operator()(const BatchMatMul& op, Rewriter& rewriter) const {
-    using namespace detail::fusion;
+    using namespace detail::rewrite;
     const TensorId x = rewriter.input(0);
     const int rank = dims_of(rewriter, x).rank();
     if (op.adj_x || !is_float(rewriter, x) || rank < 2 || rank < rewriter.tensor(rewriter.input(1)).shape.rank())
@@ -70,7 +70,7 @@ struct ReplaceNonConstFCWithBatchMatMul {
   static constexpr bool is_default = false;
 
   void operator()(const FullyConnected& op, Rewriter& rewriter) const {
-    using namespace detail::fusion;
+    using namespace detail::rewrite;
     TensorId x = rewriter.input(0);
     TensorId weights = rewriter.input(1);
     if (!is_float(rewriter, x) || !is_float(rewriter, weights) || is_learned(rewriter, weights)) return;
@@ -85,13 +85,12 @@ struct ReplaceNonConstFCWithBatchMatMul {
 
     if (!op.keep_num_dims && (dims.rank() != 2 || dims[1] != matrix[1])) {
       const Shape rows{-1, matrix[1]};
-      x = rewriter.add(reshape_to(rows), {x, rewriter.add_constant("shape", list_of(rows))});
+      x = rewriter.add(reshape_to(rows), {x, add_list(rewriter, "shape", rows)});
     }
     // Converters transpose the right side of a MatMul to make weights of it.
     const Node* writer = rewriter.writer(weights);
     BatchMatMul product;
-    product.adj_y =
-        !is_any<Transpose>(writer) || integers_in(rewriter, writer->inputs.at(1)) != std::vector<std::int64_t>{1, 0};
+    product.adj_y = !is_any<Transpose>(writer) || integers_in(rewriter, writer->inputs.at(1)) != IntegerList{1, 0};
     if (!product.adj_y) weights = writer->inputs[0];
 
     if (!bias && !clamp) return rewriter.replace(product, {x, weights});

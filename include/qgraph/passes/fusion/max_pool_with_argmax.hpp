@@ -1,15 +1,21 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include "qgraph/ops/indexing/gathering.hpp"
+#include "qgraph/ops/movement/padding.hpp"
+#include "qgraph/ops/movement/slicing.hpp"
+#include "qgraph/ops/reduction.hpp"
 #include "qgraph/passes/fusion/custom_operators.hpp"
-#include "qgraph/passes/fusion/windows.hpp"
 
 namespace qgraph {
 namespace custom {
@@ -21,12 +27,12 @@ struct MaxPoolWithArgmax : TensorFlowOperator {
 
 }  // namespace custom
 
-namespace detail::fusion {
+namespace detail::rewrite {
 
 inline std::optional<MaxPool2D> pool_in(const FlexReader& options) {
   const auto spatial = [&](std::string_view key) {
     const std::vector<std::uint64_t> listed = options.sizes(key);
-    const std::vector<std::int64_t> sizes(listed.begin(), listed.end());
+    const IntegerList sizes(listed.begin(), listed.end());
     return are_lengths(sizes, 4) && sizes[0] == 1 && sizes[3] == 1 ? Shape{sizes[1], sizes[2]} : Shape{0, 0};
   };
   const Shape filter = spatial("ksize");
@@ -51,25 +57,24 @@ inline TensorId add_best_taps(Rewriter& rewriter, TensorId images, const Window&
   const int below = std::max(y.source(y.output - 1, y.taps - 1) + 1 - y.input, 0);
   const int right = std::max(x.source(x.output - 1, x.taps - 1) + 1 - x.input, 0);
   if (below + right > 0) {
-    Array widths = list_of({0, 0, y.padding, below, x.padding, right, 0, 0});
-    widths.shape = {4, 2};
+    const TensorId widths = add_list(rewriter, "paddings", {4, 2}, {0, 0, y.padding, below, x.padding, right, 0, 0});
     const TensorId fill = add_vector(rewriter, "fill", {std::numeric_limits<float>::lowest()});
-    images = rewriter.add(PadV2{}, {images, rewriter.add_constant("paddings", widths), fill});
+    images = rewriter.add(PadV2{}, {images, widths, fill});
   }
-  const TensorId strides = rewriter.add_constant("strides", list_of({1, y.stride, x.stride, 1}));
+  const TensorId strides = add_list(rewriter, "strides", {1, y.stride, x.stride, 1});
   std::vector<TensorId> taps;
   for (int tap = 0; tap < window.taps(); ++tap) {
     const Shape begin{0, tap / x.taps, tap % x.taps, 0};
     const Shape end{window.batches, begin[1] + (y.output - 1) * y.stride + 1, begin[2] + (x.output - 1) * x.stride + 1,
                     channels};
-    taps.push_back(rewriter.add(StridedSlice{}, {images, rewriter.add_constant("begin", list_of(begin)),
-                                                 rewriter.add_constant("end", list_of(end)), strides}));
+    taps.push_back(rewriter.add(StridedSlice{},
+                                {images, add_list(rewriter, "begin", begin), add_list(rewriter, "end", end), strides}));
   }
   Pack pack;
   pack.values_count = static_cast<int>(taps.size());
   pack.axis = 4;
   const TensorId stacked = rewriter.add(pack, taps);
-  return rewriter.add(ArgMax{}, {stacked, rewriter.add_constant("axis", Array::of<std::int32_t>({}, {4}))});
+  return rewriter.add(ArgMax{}, {stacked, add_list(rewriter, "axis", {}, {4})});
 }
 
 // A position is the sum of three parts: from the tap, from the window's row, and from its column and the channel.
@@ -100,7 +105,7 @@ inline TensorId add_positions(Rewriter& rewriter, TensorId taps, const Window& w
   return rewriter.add(Add{}, {sum, constant({window.x.output, channels}, columns)});
 }
 
-}  // namespace detail::fusion
+}  // namespace detail::rewrite
 
 /// Turns the custom MaxPoolWithArgmax into MaxPool2D and built-in operators that find the positions.
 struct ResolveCustomOpMaxPoolWithArgmax {
@@ -109,7 +114,7 @@ struct ResolveCustomOpMaxPoolWithArgmax {
   using Operators = TypeList<custom::MaxPoolWithArgmax>;
 
   void operator()(const custom::MaxPoolWithArgmax& /*op*/, Rewriter& rewriter) const {
-    using namespace detail::fusion;
+    using namespace detail::rewrite;
     const TensorId x = rewriter.input();
     if (!has_inputs(rewriter.node(), 1) || rewriter.node().outputs.size() != 2) return;
     const Shape shape = rewriter.tensor(x).shape;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <bitset>
 #include <cstddef>
 #include <optional>
 #include <string_view>
@@ -11,7 +10,7 @@
 #include "qgraph/passes/fusion/statistics.hpp"
 
 namespace qgraph {
-namespace detail::fusion {
+namespace detail::rewrite {
 
 // What is added to `x · factor`.
 struct NormOffset {
@@ -24,7 +23,7 @@ inline std::optional<NormFactor> scaling_of(const Rewriter& rewriter, const Stat
                                             std::size_t side) {
   const TensorId other = rewriter.input(1 - side);
   if (!reader.is_centered(rewriter.input(side)) || !reader.lines_up(other)) return std::nullopt;
-  if (is_any<Mul>(&rewriter.node())) return reader.factor(other);
+  if (is_any<Mul>(rewriter.node())) return reader.factor(other);
   const std::optional<float> epsilon = side == 0 ? reader.deviation(other) : std::nullopt;
   return epsilon ? std::optional{NormFactor{*epsilon}} : std::nullopt;
 }
@@ -62,7 +61,7 @@ class InstanceNormFuser {
     const std::optional<NormFactor> factor = reader_.lines_up(k) ? reader_.factor(k) : std::nullopt;
     if (!factor) return false;
     std::optional<NormOffset> offset;
-    if (is_any<Add>(&rewriter_.node())) {
+    if (is_any<Add>(rewriter_.node())) {
       offset = offset_in(other, k);
     } else if (reader_.lines_up(other) && sign_of_product(other, k) == 1) {
       offset.emplace();
@@ -108,7 +107,7 @@ class InstanceNormFuser {
     // A beta that is larger than the statistics.
     const Node* node = plain_writer(rewriter_, id);
     const auto beta = is_any<Sub>(node) ? FloatConstant::find(rewriter_, node->inputs.at(0)) : std::nullopt;
-    if (!beta || !beta->fits(dims_) || !reader_.lines_up(node->inputs.at(1))) return std::nullopt;
+    if (!beta || !broadcasts_into(beta->shape(), dims_) || !reader_.lines_up(node->inputs.at(1))) return std::nullopt;
     if (sign_of_product(node->inputs[1], k) != 1) return std::nullopt;
     std::vector<float> values = beta->along(channel_axis(dims_));
     return values.empty() ? NormOffset{.rest = node->inputs[0]} : NormOffset{std::move(values)};
@@ -135,8 +134,8 @@ inline void fuse_instance_norm(Rewriter& rewriter) {
   const Node& root = rewriter.node();
   if (!is_float(rewriter, rewriter.output()) || !rewriter.target_runs<InstanceNorm>(ElementType::float32)) return;
   if (!Bounds::of(activation_of(root)) || fold_into_layer(rewriter, InstanceNorm::code)) return;
-  const bool is_sum = is_any<Add, Sub>(&root);
-  for (std::size_t side = 0; side < (is_any<Add, Mul>(&root) ? 2U : 1U); ++side) {
+  const bool is_sum = is_any<Add, Sub>(root);
+  for (std::size_t side = 0; side < (is_any<Add, Mul>(root) ? 2U : 1U); ++side) {
     const Node* inner = plain_writer(rewriter, rewriter.input(side));
     if (is_sum ? !is_any<Mul>(inner) : !is_any<Sub>(inner)) continue;
     for (std::size_t at = 0; at < (is_sum ? 2U : 1U); ++at) {
@@ -164,15 +163,15 @@ inline void fuse_rms_norm(Rewriter& rewriter) {
   }
 }
 
-}  // namespace detail::fusion
+}  // namespace detail::rewrite
 
 /// Turns the nodes that normalize each channel of each NHWC or NCL sample into Circle's InstanceNorm.
 struct FuseInstanceNorm {
   static constexpr std::string_view name = "fuse_instnorm";
 
-  template <detail::fusion::OneOf<Add, Sub, Mul, Div> Op>
+  template <detail::rewrite::OneOf<Add, Sub, Mul, Div> Op>
   void operator()(const Op& /*op*/, Rewriter& rewriter) const {
-    detail::fusion::fuse_instance_norm(rewriter);
+    detail::rewrite::fuse_instance_norm(rewriter);
   }
 };
 
@@ -182,9 +181,9 @@ struct FuseRmsNorm {
   static constexpr std::string_view name = "fuse_rmsnorm";
   static constexpr bool is_default = false;
 
-  template <detail::fusion::OneOf<Mul, Div> Op>
+  template <detail::rewrite::OneOf<Mul, Div> Op>
   void operator()(const Op& /*op*/, Rewriter& rewriter) const {
-    detail::fusion::fuse_rms_norm(rewriter);
+    detail::rewrite::fuse_rms_norm(rewriter);
   }
 };
 
@@ -193,7 +192,7 @@ struct FuseRsqrt {
   static constexpr std::string_view name = "fuse_rsqrt";
 
   void operator()(const Div& div, Rewriter& rewriter) const {
-    using namespace detail::fusion;
+    using namespace detail::rewrite;
     const std::optional<WithConstant> operands = WithConstant::of(rewriter, rewriter.node());
     if (!operands || !operands->constant_first || div.activation != Activation::none) return;
     const TensorId x = base_of_power(rewriter, plain_writer(rewriter, operands->data), 0.5F);

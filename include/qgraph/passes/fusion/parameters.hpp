@@ -8,7 +8,7 @@
 
 #include "qgraph/passes/fusion/arithmetic.hpp"
 
-namespace qgraph::detail::fusion {
+namespace qgraph::detail::rewrite {
 
 // New weights and a new bias for a float layer. What a pass does not ask for is neither read nor copied, so a bias can
 // change beside float16, sparse or integer weights.
@@ -120,4 +120,4 @@ class Parameters {
   std::vector<float> bias_;
 };
 
-}  // namespace qgraph::detail::fusion
+}  // namespace qgraph::detail::rewrite

@@ -1,13 +1,17 @@
 #pragma once
 
+#include <algorithm>
 #include <bitset>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
+#include "qgraph/ops/reduction.hpp"
 #include "qgraph/passes/fusion/arithmetic.hpp"
 
-namespace qgraph::detail::fusion {
+namespace qgraph::detail::rewrite {
 
 // `gamma / sqrt(variance + epsilon)`.
 struct NormFactor {
@@ -24,7 +28,7 @@ class StatisticsReader {
       : rewriter_{rewriter}, x_{x}, dims_{dims_of(rewriter, x)}, axes_{axes}, channels_{channels}, centers_{centers} {}
 
   [[nodiscard]] TensorId unreshaped(TensorId id) const {
-    for (int depth = 0; depth < 4 && is_reshaping(rewriter_.writer(id)); ++depth)
+    for (int depth = 0; depth < 4 && is_any<ReshapingOps>(rewriter_.writer(id)); ++depth)
       id = rewriter_.writer(id)->inputs.at(0);
     return id;
   }
@@ -136,4 +140,4 @@ class StatisticsReader {
   bool centers_;
 };
 
-}  // namespace qgraph::detail::fusion
+}  // namespace qgraph::detail::rewrite

@@ -1,15 +1,19 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
+#include <span>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
-#include "qgraph/passes/simplify/operands.hpp"
+#include "qgraph/core/algorithms.hpp"
+#include "qgraph/passes/rewriter.hpp"
 
 namespace qgraph {
-namespace detail::simplify {
+namespace detail::rewrite {
 
 // A hash that equal nodes or constants share. It reads only a sample of large constants.
 class Fingerprint {
@@ -61,7 +65,7 @@ inline bool are_equal_constants(const Rewriter& rewriter, TensorId one, TensorId
 
 // Nodes from a file and new ones list their options in different orders.
 inline bool has_options_of(const Attributes& one, const Attributes& other) {
-  return std::all_of(other.fields.begin(), other.fields.end(), [&](const Attribute& field) {
+  return all_of(other.fields, [&](const Attribute& field) {
     const Attribute* found = one.find(field.name);
     return found != nullptr && *found == field;
   });
@@ -91,7 +95,7 @@ struct SeenConstants {
   std::unordered_map<std::size_t, std::size_t> by_fingerprint;
 };
 
-}  // namespace detail::simplify
+}  // namespace detail::rewrite
 
 /// Has the readers of a node use an earlier one that computes the same.
 struct EliminateCommonSubexpressions {
@@ -99,7 +103,7 @@ struct EliminateCommonSubexpressions {
 
   void operator()(Rewriter& rewriter) const {
     const Graph& graph = rewriter.graph();
-    auto& [positions, seen] = rewriter.memory<detail::simplify::SeenNodes>();
+    auto& [positions, seen] = rewriter.memory<detail::rewrite::SeenNodes>();
     if (positions.empty()) {
       positions.resize(graph.node_id_limit());
       for (std::size_t count = 0; const NodeId id : graph.nodes()) positions[id.index()] = ++count;
@@ -112,14 +116,14 @@ struct EliminateCommonSubexpressions {
     std::size_t& first = seen.try_emplace(fingerprint_of(rewriter), visited).first->second;
     if (positions[first] < positions[visited] && graph.contains(NodeId{first})) {
       const Node& earlier = graph.node(NodeId{first});
-      if (detail::simplify::compute_the_same(rewriter, earlier, node) && rewriter.bypass(earlier.outputs)) return;
+      if (detail::rewrite::compute_the_same(rewriter, earlier, node) && rewriter.bypass(earlier.outputs)) return;
     }
     first = visited;
   }
 
  private:
   static std::size_t fingerprint_of(const Rewriter& rewriter) {
-    detail::simplify::Fingerprint fingerprint;
+    detail::rewrite::Fingerprint fingerprint;
     fingerprint.add(rewriter.node().operation);
     for (const TensorId id : rewriter.node().inputs) {
       rewriter.is_constant(id) ? fingerprint.add(rewriter.tensor(id)) : fingerprint.add(id.index());
@@ -135,7 +139,7 @@ struct RemoveDuplicateConstants {
   static constexpr bool is_default = false;
 
   void operator()(Rewriter& rewriter) const {
-    using namespace detail::simplify;
+    using namespace detail::rewrite;
     auto& seen = rewriter.memory<SeenConstants>().by_fingerprint;
     std::vector<TensorId> inputs = rewriter.node().inputs;
     for (TensorId& id : inputs) {

@@ -1,18 +1,21 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdint>
+#include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include "qgraph/core/algorithms.hpp"
 #include "qgraph/ops/all.hpp"
 #include "qgraph/ops/node_values.hpp"
-#include "qgraph/passes/simplify/operands.hpp"
+#include "qgraph/passes/detail/constants.hpp"
 #include "qgraph/runtime/basic_interpreter.hpp"
 
 namespace qgraph {
-namespace detail::simplify {
+namespace detail::rewrite {
 
 // Whether the visited node's results follow from constants alone, and may become constants.
 inline bool is_foldable(const Rewriter& rewriter) {
@@ -23,11 +26,11 @@ inline bool is_foldable(const Rewriter& rewriter) {
   const auto may_go = [&](TensorId id) {
     return !rewriter.is_pinned(id) && types::plain.contains(rewriter.tensor(id).type);
   };
-  if (node.outputs.empty() || !std::all_of(node.inputs.begin(), node.inputs.end(), is_given)) return false;
+  if (node.outputs.empty() || !all_of(node.inputs, is_given)) return false;
   // TensorFlow's AddV2 is the one custom operator that is known to be pure.
   const bool is_pure =
       node.operation.code == custom_code ? node.operation.name == "AddV2" : !rewriter.has_effects(node);
-  return is_pure && rewriter.kernels() != nullptr && std::all_of(node.outputs.begin(), node.outputs.end(), may_go);
+  return is_pure && rewriter.kernels() != nullptr && all_of(node.outputs, may_go);
 }
 
 // The visited node's results, from the reference kernels; none if it fails, which is then left to the run.
@@ -91,16 +94,15 @@ inline bool is_encoding_step(const Rewriter& rewriter) {
   }
   if (node.operation.is<QuantizeOp>()) {
     const std::span<const Use> uses = rewriter.graph().consumers(rewriter.output());
-    return std::any_of(uses.begin(), uses.end(),
-                       [&](Use use) { return rewriter.graph().node(use.node).operation.is<Dequantize>(); });
+    return any_of(uses, [&](Use use) { return rewriter.graph().node(use.node).operation.is<Dequantize>(); });
   }
-  return is_among(TypeList<Densify, FakeQuant>{}, node);
+  return is_any<Densify, FakeQuant>(node);
 }
 
 // Folds the operators that need no kernel, as they read no value or change none.
 inline bool fold_from_shapes(Rewriter& rewriter) {
   const Node& node = rewriter.node();
-  if (!is_among(Concat<ReshapingOps, TypeList<ShapeOf, Rank>>{}, node) || !is_understood(rewriter, node)) return false;
+  if (!is_any<ReshapingOps, ShapeOf, Rank>(node) || !is_understood(rewriter, node)) return false;
   const Tensor& input = rewriter.tensor(rewriter.input());
   Array result{rewriter.tensor(rewriter.output()).type, rewriter.tensor(rewriter.output()).shape};
   if (rewriter.is_pinned(rewriter.output())) return false;
@@ -110,7 +112,7 @@ inline bool fold_from_shapes(Rewriter& rewriter) {
     result.bytes = result.type == ElementType::int32
                        ? Bytes::own(std::vector<std::int32_t>(input.shape.begin(), input.shape.end()))
                        : Bytes::own(IntegerList(input.shape.begin(), input.shape.end()));
-  } else if (rewriter.is_constant(rewriter.input()) && is_among(ReshapingOps{}, node) && input.type == result.type) {
+  } else if (rewriter.is_constant(rewriter.input()) && is_any<ReshapingOps>(node) && input.type == result.type) {
     result.bytes = *input.data;  // A file holds equal bytes once.
   } else {
     return false;
@@ -119,7 +121,7 @@ inline bool fold_from_shapes(Rewriter& rewriter) {
   return true;
 }
 
-}  // namespace detail::simplify
+}  // namespace detail::rewrite
 
 /// Computes nodes whose inputs are constants, and Shape and Rank of fixed shapes, unless that would grow the file.
 struct FoldConstants {
@@ -129,7 +131,7 @@ struct FoldConstants {
   static constexpr bool computes = true;
 
   void operator()(Rewriter& rewriter) const {
-    using namespace detail::simplify;
+    using namespace detail::rewrite;
     if (fold_from_shapes(rewriter) || !is_foldable(rewriter)) return;
     if (!is_encoding_step(rewriter)) fold_without_growth(rewriter);
   }
@@ -142,8 +144,8 @@ struct FoldEvery {
   static constexpr bool computes = true;
 
   void operator()(const Op& /*op*/, Rewriter& rewriter) const {
-    if (!detail::simplify::is_foldable(rewriter)) return;
-    const std::vector<Array> results = detail::simplify::compute_results(rewriter, InterpreterOptions{}.memory_limit);
+    if (!detail::rewrite::is_foldable(rewriter)) return;
+    const std::vector<Array> results = detail::rewrite::compute_results(rewriter, InterpreterOptions{}.memory_limit);
     if (!results.empty()) rewriter.replace_by_constants(results);
   }
 };

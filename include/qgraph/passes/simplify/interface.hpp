@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -9,7 +11,7 @@
 
 // Passes that change the inputs or outputs of the main graph, and so run only when they are named.
 namespace qgraph {
-namespace detail::simplify {
+namespace detail::rewrite {
 
 // Makes the tensors of rank 4 among `ports` NHWC. The nodes work on an NCHW copy of each, joined to it by a Transpose.
 inline bool make_channels_last(Graph& graph, const std::vector<TensorId>& ports, bool are_inputs) {
@@ -50,7 +52,7 @@ inline bool make_channels_last(Graph& graph, const std::vector<TensorId>& ports,
   return static_cast<bool>(list);
 }
 
-}  // namespace detail::simplify
+}  // namespace detail::rewrite
 
 /// Takes each input of rank 4 to be NCHW and makes it NHWC. Then it does what SinkTransposes does.
 struct NchwToNhwcInputs : SinkTransposes {
@@ -59,7 +61,7 @@ struct NchwToNhwcInputs : SinkTransposes {
   static constexpr bool is_default = false;
 
   static bool start(Model& model) {
-    return detail::simplify::make_channels_last(model.main(), model.main().inputs, true);
+    return detail::rewrite::make_channels_last(model.main(), model.main().inputs, true);
   }
 };
 
@@ -68,7 +70,7 @@ struct NchwToNhwcOutputs : NchwToNhwcInputs {
   static constexpr std::string_view name = "nchw_to_nhwc_output_shape";
 
   static bool start(Model& model) {
-    return detail::simplify::make_channels_last(model.main(), model.main().outputs, false);
+    return detail::rewrite::make_channels_last(model.main(), model.main().outputs, false);
   }
 };
 
@@ -81,7 +83,7 @@ struct DynamicBatchToSingleBatch {
     bool changed = false;
     for (const TensorId id : model.main().inputs) {
       Tensor& input = model.main().tensor(id);
-      if (input.shape.rank() == 0 || detail::simplify::signature_of(input)[0] != -1) continue;
+      if (input.shape.rank() == 0 || detail::rewrite::signature_of(input)[0] != -1) continue;
       input.shape.set(0, 1);
       if (input.signature) input.signature->set(0, 1);
       changed = true;

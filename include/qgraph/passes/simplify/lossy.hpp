@@ -8,16 +8,15 @@
 
 // Passes that change the results, and so run only when they are named.
 namespace qgraph {
-namespace detail::simplify {
+namespace detail::rewrite {
 
 // Removes the visited node in favour of `value`. Between an input and an output of the graph, a Reshape must stay.
 inline void skip_to(Rewriter& rewriter, TensorId value) {
-  if (!value || rewriter.node().outputs.size() != 1 || rewriter.bypass(value)) return;
-  if (have_same_encoding(rewriter.tensor(value), rewriter.tensor(rewriter.output())))
-    reduce_to_reshape(rewriter, value);
+  if (!value || rewriter.bypass(value)) return;
+  if (have_same_encoding(rewriter, value, rewriter.output())) reduce_to_reshape(rewriter, value);
 }
 
-}  // namespace detail::simplify
+}  // namespace detail::rewrite
 
 /// Removes FakeQuant nodes, and with them the rounding and the ranges that training has learned.
 struct RemoveFakeQuant {
@@ -25,7 +24,7 @@ struct RemoveFakeQuant {
   static constexpr bool is_default = false;
 
   void operator()(const FakeQuant& /*op*/, Rewriter& rewriter) const {
-    detail::simplify::skip_to(rewriter, rewriter.input());
+    detail::rewrite::skip_to(rewriter, rewriter.input());
   }
 };
 
@@ -35,7 +34,7 @@ struct RemoveQuantizeDequantize {
   static constexpr bool is_default = false;
 
   void operator()(const Dequantize& /*op*/, Rewriter& rewriter) const {
-    detail::simplify::skip_to(rewriter, detail::simplify::input_of<QuantizeOp>(rewriter, rewriter.input()));
+    detail::rewrite::skip_to(rewriter, detail::rewrite::input_of<QuantizeOp>(rewriter, rewriter.input()));
   }
 };
 
@@ -46,8 +45,8 @@ struct RemoveRedundantQuantize {
   static constexpr bool is_default = false;
 
   void operator()(const QuantizeOp& op, Rewriter& rewriter) const {
-    const TensorId stored = detail::simplify::input_of<Dequantize>(rewriter, rewriter.input());
-    const TensorId source = detail::simplify::input_of<QuantizeOp>(rewriter, stored ? stored : rewriter.input());
+    const TensorId stored = detail::rewrite::input_of<Dequantize>(rewriter, rewriter.input());
+    const TensorId source = detail::rewrite::input_of<QuantizeOp>(rewriter, stored ? stored : rewriter.input());
     // Runtimes requantize between some pairs of integer types only.
     if (source && rewriter.tensor(source).type == ElementType::float32) return rewriter.replace(op, {source});
     RemoveNoOps{}(rewriter);
@@ -60,7 +59,7 @@ struct RemoveGatherGuard {
   static constexpr bool is_default = false;
 
   void operator()(const Gather& gather, Rewriter& rewriter) const {
-    using namespace detail::simplify;
+    using namespace detail::rewrite;
     if (!is_understood(rewriter, rewriter.node())) return;
     const auto wrapped = rewriter.producer<FloorMod>(rewriter.input(1));
     const auto shifted = wrapped ? rewriter.producer<Add>(wrapped->inputs[0]) : std::nullopt;

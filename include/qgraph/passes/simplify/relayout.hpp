@@ -1,23 +1,30 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
+#include "qgraph/core/algorithms.hpp"
+#include "qgraph/ops/movement.hpp"
+#include "qgraph/passes/simplify/pointwise.hpp"
 #include "qgraph/passes/simplify/transposes.hpp"
 
 // How one node that works on transposed tensors does the same work on the tensors as they were before.
-namespace qgraph::detail::simplify {
+namespace qgraph::detail::rewrite {
 
 // The inputs that have the layout of the node's results. The others are lists with an entry for each axis, or scalars.
 inline std::span<const TensorId> laid_out_inputs(const Node& node) {
   const std::span<const TensorId> inputs = node.inputs;
-  if (is_among(PointwiseOps{}, node) || node.operation.is<Concatenation>()) return inputs;
+  if (is_any<PointwiseOps>(node) || node.operation.is<Concatenation>()) return inputs;
   return inputs.subspan(node.operation.is<Split>() ? 1 : 0, 1);
 }
 
 inline bool has_constant_lists(const Rewriter& rewriter, const Node& node, int rank) {
-  if (is_among(ReduceOps{}, node)) return keeps_dims(node) && reduced_axes(rewriter, node);
+  if (is_any<ReduceOps>(node)) return keeps_dims(node) && reduced_axes(rewriter, node);
   if (node.operation.is<StridedSlice>()) {
     const auto slice = node.operation.as<StridedSlice>();
     const bool changes_axes = (slice.ellipsis_mask | slice.new_axis_mask | slice.shrink_axis_mask) != 0;
@@ -27,7 +34,7 @@ inline bool has_constant_lists(const Rewriter& rewriter, const Node& node, int r
     if (rewriter.info(node)->role(at++).kind != Role::Kind::shape) continue;
     const std::optional<IntegerList> list = constant_integers(rewriter, id);
     const auto fits = [](std::int64_t value) { return value == static_cast<int>(value); };
-    if (!list || !std::all_of(list->begin(), list->end(), fits)) return false;
+    if (!list || !all_of(*list, fits)) return false;
   }
   return true;
 }
@@ -52,11 +59,9 @@ inline bool is_single_value(const Tensor& tensor, int rank) {
 
 // Whether relayout() can rewrite the node. `inverse` leads from its present layout to the new one.
 inline bool can_relayout(const Rewriter& rewriter, const Node& node, const Shape& inverse) {
-  using Candidates =
-      Concat<PointwiseOps, PaddingOps, SlicingOps, ReduceOps, TypeList<Concatenation, Split, SplitV, Tile>>;
+  if (!is_any<PointwiseOps, PaddingOps, SlicingOps, ReduceOps, Concatenation, Split, SplitV, Tile>(node)) return false;
   const int rank = inverse.rank();
-  if (!is_among(Candidates{}, node) || !is_understood(rewriter, node) || !has_constant_lists(rewriter, node, rank))
-    return false;
+  if (!is_understood(rewriter, node) || !has_constant_lists(rewriter, node, rank)) return false;
   const auto can_transpose = [&](TensorId id) {
     const Tensor& tensor = rewriter.tensor(id);
     return is_uniform(tensor) && tensor.shape.rank() == rank && rewriter.target_runs<Transpose>(tensor.type);
@@ -68,8 +73,8 @@ inline bool can_relayout(const Rewriter& rewriter, const Node& node, const Shape
                                    can_reshape_into(rewriter, id, inverse)));
   };
   const std::span<const TensorId> inputs = laid_out_inputs(node);
-  if (!std::all_of(node.outputs.begin(), node.outputs.end(), can_transpose)) return false;
-  if (!std::all_of(inputs.begin(), inputs.end(), can_convert)) return false;
+  if (!all_of(node.outputs, can_transpose)) return false;
+  if (!all_of(inputs, can_convert)) return false;
   if (!node.operation.is<PRelu>()) return true;
   // Runtimes and quantizers take its slopes along the last axis.
   const Shape slopes = permuted(with_rank(rewriter.tensor(inputs[1]).shape, rank), inverse);
@@ -125,9 +130,9 @@ inline void relay_axes(Rewriter& rewriter, Node& node, const Shape& order) {
   if (node.operation.is<Concatenation>()) {
     node.operation.attributes.table = Concatenation::table;
     node.operation.attributes.set("axis", order[node.operation.as<Concatenation>().axis]);
-  } else if (is_among(ReduceOps{}, node)) {
+  } else if (is_any<ReduceOps>(node)) {
     node.inputs[1] = add_list(rewriter, "axes", axes_before(order, *reduced_axes(rewriter, rewriter.node())));
-  } else if (is_among(TypeList<Split, SplitV>{}, node)) {
+  } else if (is_any<Split, SplitV>(node)) {
     TensorId& axis = node.inputs[node.operation.is<Split>() ? 0 : 2];
     axis = add_list(rewriter, "axis", {}, {order[order.resolve(constant_integers(rewriter, axis)->at(0))]});
   } else {
@@ -173,4 +178,4 @@ inline std::vector<TensorId> relayout(Rewriter& rewriter, const Shape& order) {
   return ids;
 }
 
-}  // namespace qgraph::detail::simplify
+}  // namespace qgraph::detail::rewrite

@@ -3,14 +3,18 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
 
+#include "qgraph/core/algorithms.hpp"
+#include "qgraph/passes/simplify/copies.hpp"
 #include "qgraph/passes/simplify/relayout.hpp"
 
 namespace qgraph {
-namespace detail::simplify {
+namespace detail::rewrite {
 
 // The connected nodes after a Transpose that work in any layout. They change their layout together or not at all:
 // moving a Transpose past one node at a time would have to add some before it could cancel any.
@@ -39,7 +43,7 @@ class LayoutRegion {
     const auto leads_back = [&](NodeId id) {
       return graph_.node(id).operation.is<Transpose>() && reached_.contains(graph_.node(id).outputs[0].index());
     };
-    if (std::any_of(absorbers_.begin(), absorbers_.end(), leads_back)) return false;
+    if (any_of(absorbers_, leads_back)) return false;
     return !nodes_.empty() && added_transposes_ < 0 && added_nodes_ <= 0 && added_elements_ <= 0;
   }
 
@@ -215,7 +219,7 @@ struct RejectedRegions {
   }
 };
 
-}  // namespace detail::simplify
+}  // namespace detail::rewrite
 
 /// Does what MergeTransposes does, and changes the layout of the nodes between Transposes where some then cancel.
 struct SinkTransposes {
@@ -223,7 +227,7 @@ struct SinkTransposes {
   static constexpr auto aliases = std::to_array<std::string_view>({"convert_nchw_to_nhwc", "forward_transpose_op"});
 
   void operator()(const Transpose& /*op*/, Rewriter& rewriter) const {
-    using namespace detail::simplify;
+    using namespace detail::rewrite;
     if (merge_transposes(rewriter)) return;
     const std::optional<Shape> order = transposition(rewriter, &rewriter.node());
     if (!order || is_identity(*order) || !is_understood(rewriter, rewriter.node())) return;

@@ -1,27 +1,21 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <string_view>
+#include <utility>
+#include <vector>
 
-#include "qgraph/passes/simplify/reshapes.hpp"
+#include "qgraph/ops/matrix.hpp"
+#include "qgraph/passes/simplify/element_order.hpp"
+#include "qgraph/passes/simplify/reductions.hpp"
 
 namespace qgraph {
-namespace detail::simplify {
+namespace detail::rewrite {
 
 inline void replace_by_transpose(Rewriter& rewriter, TensorId source, const Shape& order) {
   rewriter.replace(Transpose{}, {source, add_list(rewriter, "order", order)});
-}
-
-// As one move: a Transpose by `first` of a tensor of `shape`, a Reshape to `middle`, and a Transpose by `second`.
-inline std::optional<ElementOrder::Move> combined_move(const Shape& shape, const Shape& first, const Shape& middle,
-                                                       const Shape& second) {
-  if (shape.elements() == 0) return std::nullopt;
-  ElementOrder elements{shape};
-  elements.transpose(first);
-  if (!elements.reshape(middle)) return std::nullopt;
-  elements.transpose(second);
-  return elements.as_one_move();
 }
 
 inline bool merge_across_reshape(Rewriter& rewriter, const Shape& second) {
@@ -65,50 +59,6 @@ inline bool merge_transposes(Rewriter& rewriter) {
     replace_by_transpose(rewriter, source, order);
   }
   return true;
-}
-
-// The axes of a reduction that may take its elements in any order, counted from the front and sorted.
-inline std::optional<Shape> reduced_axes(const Rewriter& rewriter, const Node& node) {
-  if (!is_among(ReduceOps{}, node) || !is_understood(rewriter, node)) return std::nullopt;
-  const Tensor& input = rewriter.tensor(node.inputs[0]);
-  const std::optional<IntegerList> listed = constant_integers(rewriter, operand_at(node, 1));
-  // Runtimes round a quantized Mean in a way of their own for some axes.
-  if (!listed || !is_unscaled(input) || input.shape.rank() == 0) return std::nullopt;
-  Shape axes;
-  for (int axis = 0; axis < input.shape.rank(); ++axis) {
-    const auto is_this = [&](std::int64_t entry) { return input.shape.resolve(entry) == axis; };
-    if (std::any_of(listed->begin(), listed->end(), is_this)) axes.push_back(axis);
-  }
-  return axes;
-}
-
-inline bool keeps_dims(const Node& reduction) {
-  bool keep_dims = false;
-  reduction.operation.attributes.get("keep_dims", keep_dims);
-  return keep_dims;
-}
-
-inline bool lists(const Shape& axes, int axis) { return std::find(axes.begin(), axes.end(), axis) != axes.end(); }
-
-// The axes of a Transpose's input that become `axes` of its output, sorted, as runtimes' fast paths expect.
-inline Shape axes_before(const Shape& order, const Shape& axes) {
-  const Shape moved = permuted(order, axes);
-  Shape sorted;
-  for (int axis = 0; axis < order.rank(); ++axis) {
-    if (lists(moved, axis)) sorted.push_back(axis);
-  }
-  return sorted;
-}
-
-// Whether `node` is a reduction that drops all axes that `order` takes out of their sequence.
-inline bool absorbs_transpose(const Rewriter& rewriter, const Node& node, const Shape& order) {
-  const std::optional<Shape> axes = reduced_axes(rewriter, node);
-  if (!axes || keeps_dims(node)) return false;
-  Shape left;
-  for (int axis = 0; axis < order.rank(); ++axis) {
-    if (!lists(*axes, axis)) left.push_back(order[axis]);
-  }
-  return is_identity(left);
 }
 
 // Has the visited reduction read the input of the Transpose before it.
@@ -166,7 +116,7 @@ inline bool multiply_before_transpose(Rewriter& rewriter) {
   return true;
 }
 
-}  // namespace detail::simplify
+}  // namespace detail::rewrite
 
 /// Makes one Transpose or none of two, also across a Reshape, and drops one that the next node can do without.
 struct MergeTransposes {
@@ -175,7 +125,7 @@ struct MergeTransposes {
       {"fuse_transpose_with_mean", "remove_redundant_transpose", "remove_unnecessary_transpose"});
 
   void operator()(Rewriter& rewriter) const {
-    using namespace detail::simplify;
+    using namespace detail::rewrite;
     if (merge_transposes(rewriter) || reduce_before_transpose(rewriter)) return;
     multiply_before_transpose(rewriter);
   }

@@ -16,8 +16,8 @@ struct GlobalPoolToMean {
 
   void operator()(const AveragePool2D& pool, Rewriter& rewriter) const {
     const TensorId input = rewriter.node().inputs[0];
-    const Shape shape = fusion::dims_of(rewriter, input);
-    const Shape result = fusion::dims_of(rewriter, rewriter.node().outputs[0]);
+    const Shape shape = rewrite::dims_of(rewriter, input);
+    const Shape result = rewrite::dims_of(rewriter, rewriter.node().outputs[0]);
     if (shape.rank() != 4 || shape[1] != pool.filter_height || shape[2] != pool.filter_width || result.rank() != 4 ||
         result[1] != 1 || result[2] != 1 || pool.activation != Activation::none) {
       return;
