@@ -26,7 +26,7 @@ class Mutator {
       const std::vector<NodeId> nodes = graph.nodes();
       const TensorId id = any(tensors);
       Tensor& tensor = graph.tensor(id);
-      switch (random_.between(0, 9)) {
+      switch (random_.between(0, 11)) {
         case 0:
           change_shape(tensor);
           break;
@@ -48,6 +48,12 @@ class Mutator {
           break;
         case 7:
           rewire(graph, any(nodes), id);
+          break;
+        case 8:
+          graph.outputs.push_back(id);
+          break;
+        case 9:
+          open_dimension(graph.tensor(any(graph.inputs)));
           break;
         default:
           change_option(any(graph.operation(any(nodes)).attributes.fields));
@@ -108,6 +114,11 @@ class Mutator {
       *at = dimension();
     }
     reshape(tensor, dims);
+  }
+
+  void open_dimension(Tensor& tensor) {
+    tensor.signature = tensor.signature.value_or(tensor.shape);
+    tensor.signature->set(random_.between(0, tensor.shape.rank()), -1);
   }
 
   // Operands that agreed on a size still do.

@@ -1,9 +1,10 @@
-// Writes first inputs for the fuzzers into FOLDER/model, FOLDER/npy and FOLDER/prepare.
+// Writes first inputs for the fuzzers into FOLDER/model, FOLDER/npy, FOLDER/optimize and FOLDER/prepare.
 
 #include <cstdio>
 #include <filesystem>
 #include <string_view>
 
+#include "passes/random_net.hpp"
 #include "qgraph/io/file.hpp"
 #include "qgraph/io/model_file.hpp"
 #include "qgraph/io/npy.hpp"
@@ -30,6 +31,14 @@ void write_random_models(const fs::path& folder) {
     model.has_origin_tables = seed % 3 == 0;
     if (seed % 7 == 0) model.associated_files = Bytes::copy(archive);
     replace_file(folder / text(seed), write_model(model, format, options).span());
+  }
+}
+
+void write_nets(const fs::path& folder) {
+  for (unsigned seed = 0; seed < 400; ++seed) {
+    test::RandomNet net{seed};
+    write_model(seed % 2 == 0 ? net.finish() : net.finish_in_int8(),
+                folder / text(seed, seed % 3 == 0 ? ".circle" : ".tflite"));
   }
 }
 
@@ -120,9 +129,10 @@ int main(int count, char** arguments) {
     return 2;
   }
   const fs::path root = arguments[1];
-  for (const char* name : {"model", "npy", "prepare"}) fs::create_directories(root / name);
+  for (const char* name : {"model", "npy", "optimize", "prepare"}) fs::create_directories(root / name);
   write_random_models(root / "model");
   write_arrays(root / "npy");
+  write_nets(root / "optimize");
   BuiltinOps::for_each([&]<class Op>() {
     const Operation operation = Operation::of(Op{});
     write_single_nodes(root / "prepare", *builtin_operators().find(operation), operation);
