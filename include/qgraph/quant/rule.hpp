@@ -96,7 +96,7 @@ enum class ChannelFlow : std::uint8_t {
 /// Specialize this to add a rule for the operator `Op` in scheme `S` on target `T`. It adds to the built-in rules, and
 /// the quantizer heeds it too: a node that would break it stays in float. A rule has any of these static members:
 ///
-/// - `void check(const Op&, NodeCheck&)` reports what is wrong with a node.
+/// - `void check(const Op&, NodeCheck&)` reports what is wrong with a node. It may leave out the first parameter.
 /// - `void adapt(Op&)` sets the options of a node that the quantizer writes.
 /// - `std::string_view objection(const Operands&)` gives a reason to keep a float node in float, or nothing.
 /// - `OutputScale output_scale` takes the place of the operator's own.
@@ -110,40 +110,34 @@ struct VerifierRule {
   using Absent = void;  ///< Marks that there is no specialization.
 };
 
-/// All rules for one operator in one scheme on one target, as plain data.
-struct OperatorRules {
+/// One rule for one operator, as plain data. Its members are those of VerifierRule, and null where that has none.
+struct RuleInfo {
   OpCode code = 0;
-  std::string_view name{};
-  std::vector<void (*)(const Operation&, NodeCheck&)> checks{};
-  std::vector<void (*)(Operation&)> adaptations{};
-  std::vector<std::string_view (*)(const Operands&)> objections{};
-  std::optional<OutputScale> output_scale{};
+  std::string_view name{};  ///< Of the operator.
+  void (*check)(const Operation&, NodeCheck&) = nullptr;
+  void (*adapt)(Operation&) = nullptr;
+  std::string_view (*objection)(const Operands&) = nullptr;
   ChannelFlow (*channel_flow)(const Operands&) = nullptr;
+  std::optional<OutputScale> output_scale{};
   bool per_layer_weights = false;
   bool any_output_scale = false;
   bool approximate_scale = false;
   bool whole_scale = false;
+};
 
-  /// Adds the members of `Rule`.
-  template <class Op, class Rule>
-  void add() {
-    if constexpr (requires { &Rule::check; }) {
-      checks.push_back([](const Operation& operation, NodeCheck& node) { Rule::check(operation.as<Op>(), node); });
-    }
-    if constexpr (requires { &Rule::adapt; }) {
-      adaptations.push_back([](Operation& operation) {
-        Op op = operation.as<Op>();
-        Rule::adapt(op);
-        operation.set(op);
-      });
-    }
-    if constexpr (requires { &Rule::objection; }) objections.push_back(&Rule::objection);
-    if constexpr (requires { &Rule::channel_flow; }) channel_flow = &Rule::channel_flow;
-    if constexpr (requires { Rule::output_scale; }) output_scale = Rule::output_scale;
-    if constexpr (requires { Rule::per_layer_weights; }) per_layer_weights |= Rule::per_layer_weights;
-    if constexpr (requires { Rule::any_output_scale; }) any_output_scale |= Rule::any_output_scale;
-    if constexpr (requires { Rule::approximate_scale; }) approximate_scale |= Rule::approximate_scale;
-    if constexpr (requires { Rule::whole_scale; }) whole_scale |= Rule::whole_scale;
+/// All rules for one operator in one scheme on one target. Its own flags and scale are what those ask together.
+struct OperatorRules : RuleInfo {
+  std::vector<const RuleInfo*> each{};  ///< For their `check`, `adapt` and `objection`.
+
+  /// Adds a rule, which must outlive this object.
+  void add(const RuleInfo& rule) {
+    each.push_back(&rule);
+    if (rule.channel_flow != nullptr) channel_flow = rule.channel_flow;
+    if (rule.output_scale) output_scale = rule.output_scale;
+    per_layer_weights |= rule.per_layer_weights;
+    any_output_scale |= rule.any_output_scale;
+    approximate_scale |= rule.approximate_scale;
+    whole_scale |= rule.whole_scale;
   }
 };
 

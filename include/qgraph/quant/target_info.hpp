@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -31,12 +32,14 @@ struct SchemeInfo {
     return none;
   }
 
-  /// The rules for an operator, to add to.
-  [[gnu::noinline]] OperatorRules& rules_for(OpCode code, std::string_view operator_name) {
-    for (OperatorRules& entry : rules) {
-      if (entry.code == code && entry.name == operator_name) return entry;
+  /// Adds rules, which must outlive this object.
+  [[gnu::noinline]] void add(std::span<const RuleInfo> table) {
+    for (const RuleInfo& rule : table) {
+      std::size_t at = 0;
+      while (at < rules.size() && (rules[at].code != rule.code || rules[at].name != rule.name)) ++at;
+      if (at == rules.size()) rules.push_back({{rule.code, rule.name}});
+      rules[at].add(rule);
     }
-    return rules.emplace_back(OperatorRules{code, operator_name});
   }
 };
 
@@ -66,28 +69,11 @@ concept Runs = runs_scheme<T, S>(Granularity::layer) || runs_scheme<T, S>(Granul
 
 namespace detail {
 
-// Whether a rule's constraints admit these arguments, and it is not the empty VerifierRule.
-template <template <class, class, class> class Rule, class Op, class S, class T>
-concept Applies = !requires {
-  typename Rule<Op, S, T>::Absent;
-}
-&&requires { typename Rule<Op, S, T>; };
+template <class S, class T, class Rules>
+inline constexpr auto rules_of = rule_table<S, T>(OperatorsFor<T>{}, Rules{});
 
-template <template <class, class, class> class Rule, class Op, class S, class T>
-void add_rule(OperatorRules& rules) {
-  if constexpr (Applies<Rule, Op, S, T>) rules.add<Op, Rule<Op, S, T>>();
-}
-
-template <class Op, class S, class T, template <class, class, class> class... Rules>
-void add_rules(SchemeInfo& scheme, RuleList<Rules...> /*rules*/) {
-  if constexpr ((Applies<Rules, Op, S, T> || ...)) {
-    OperatorRules& rules = scheme.rules_for(Op::code, Op::name);
-    (add_rule<Rules, Op, S, T>(rules), ...);
-  }
-}
-
-template <class S, class T, class... Ops>
-SchemeInfo describe_scheme(TypeList<Ops...> /*operators*/) {
+template <class S, class T>
+SchemeInfo describe_scheme() {
   SchemeInfo scheme{S::name,
                     element_type_of<typename S::Activation>,
                     element_type_of<typename S::Weight>,
@@ -96,18 +82,39 @@ SchemeInfo describe_scheme(TypeList<Ops...> /*operators*/) {
                     S::symmetric_weights,
                     T::PerLayerSchemes::template contains<S>,
                     T::PerChannelSchemes::template contains<S>};
-  (add_rules<Ops, S, T>(scheme, AllRules{}), ...);
+  scheme.add(rules_of<S, T, BuiltinRules>);
   return scheme;
 }
 
-template <Target T>
-TargetInfo describe_target() {
-  TargetInfo target{T::rules, describe_scheme<Unquantized, T>(OperatorsFor<T>{}), {}};
-  T::PerChannelSchemes::for_each(
-      [&]<Scheme S>() { target.schemes.push_back(describe_scheme<S, T>(OperatorsFor<T>{})); });
+// Calls `action.operator()<S>()` once for each scheme that `T` runs.
+template <Target T, class Action>
+void for_each_scheme(const Action& action) {
+  T::PerChannelSchemes::for_each(action);
   T::PerLayerSchemes::for_each([&]<Scheme S>() {
-    if (!runs_scheme<T, S>(Granularity::channel)) target.schemes.push_back(describe_scheme<S, T>(OperatorsFor<T>{}));
+    if constexpr (!runs_scheme<T, S>(Granularity::channel)) action.template operator()<S>();
   });
+}
+
+// With the built-in rules only, so that it can be compiled apart from a user's rules.
+template <class T>
+TargetInfo describe_target() {
+  TargetInfo target{T::rules, describe_scheme<Unquantized, T>(), {}};
+  for_each_scheme<T>([&]<Scheme S>() { target.schemes.push_back(describe_scheme<S, T>()); });
+  return target;
+}
+
+#ifdef QGRAPH_COMPILED
+extern template TargetInfo describe_target<target::LiteRt>();
+extern template TargetInfo describe_target<target::Micro>();
+extern template TargetInfo describe_target<target::One>();
+#endif
+
+template <Target T>
+TargetInfo with_own_rules(TargetInfo target) {
+  using OwnRules = RuleList<VerifierRule>;
+  target.unquantized.add(rules_of<Unquantized, T, OwnRules>);
+  SchemeInfo* scheme = target.schemes.data();
+  for_each_scheme<T>([&]<Scheme S>() { scheme++->add(rules_of<S, T, OwnRules>); });
   return target;
 }
 
@@ -116,7 +123,7 @@ TargetInfo describe_target() {
 /// The descriptor of `T`. To give operators of your own a VerifierRule, list them in `T::Operators`.
 template <Target T>
 const TargetInfo& target_info() {
-  static const TargetInfo info = detail::describe_target<T>();
+  static const TargetInfo info = detail::with_own_rules<T>(detail::describe_target<T>());
   return info;
 }
 

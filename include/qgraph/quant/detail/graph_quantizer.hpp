@@ -189,7 +189,9 @@ class GraphQuantizer {
       quantize_lstm(source_, graph_, request_, id, *choice.scheme, plan_.encoding(id, node.inputs[0]).affine,
                     plan_.encoding(node.outputs[0]).affine, copies_);
     }
-    for (const auto adapt : choice.scheme->rules_for(node.operation).adaptations) adapt(graph_.operation(id));
+    for (const RuleInfo* rule : choice.scheme->rules_for(node.operation).each) {
+      if (rule->adapt != nullptr) rule->adapt(graph_.operation(id));
+    }
   }
 
   TensorId quantize_activation(TensorId id, NodeId reader) {

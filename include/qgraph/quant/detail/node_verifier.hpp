@@ -317,7 +317,9 @@ class NodeVerifier {
   }
 
   void apply(const OperatorRules& rules) {
-    for (const auto check : rules.checks) check(operation_, node_);
+    for (const RuleInfo* rule : rules.each) {
+      if (rule->check != nullptr) rule->check(operation_, node_);
+    }
   }
 
   const OperatorInfo& info_;

@@ -268,8 +268,9 @@ class Plan {
     }
     if (std::string reason = has_state ? lstm_obstacle(graph_, node) : ""; !reason.empty()) return reason;
     const NodeValues values{graph_, node};
-    for (const auto objection : scheme.rules_for(node.operation).objections) {
-      if (const std::string_view reason = objection(values.operands()); !reason.empty()) return std::string{reason};
+    for (const RuleInfo* rule : scheme.rules_for(node.operation).each) {
+      const std::string_view reason = rule->objection != nullptr ? rule->objection(values.operands()) : "";
+      if (!reason.empty()) return std::string{reason};
     }
     return find_unfit_operand(node, *info, plan);
   }
