@@ -40,6 +40,13 @@ Kernels kernels_named(std::string_view name) {
   fail("there are no kernels named ", quote(name));
 }
 
+std::optional<Granularity> granularity_named(std::string_view name) {
+  if (name.empty()) return std::nullopt;
+  require(name == "layer" || name == "channel", "there is no granularity ", quote(name),
+          "; there are layer and channel");
+  return name == "layer" ? Granularity::layer : Granularity::channel;
+}
+
 void refuse_to_replace(const char* option, const std::string& path, const std::vector<std::string>& others) {
   if (path.empty()) return;
   for (const std::string& other : others) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,6 +14,9 @@ namespace qgraph::cli {
 TargetRules target_named(std::string_view name, Format format);
 
 Kernels kernels_named(std::string_view name);
+
+// Nothing for an empty name.
+std::optional<Granularity> granularity_named(std::string_view name);
 
 // Throws if the file that `option` names is one of `others`.
 void refuse_to_replace(const char* option, const std::string& path, const std::vector<std::string>& others);

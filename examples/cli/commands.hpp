@@ -28,8 +28,11 @@ struct ConvertArguments {
   bool origins = false;  // WriteOptions::origins
 };
 
-struct OptimizeArguments : ConvertArguments {
+struct TargetedArguments : ConvertArguments {
   std::string target;
+};
+
+struct OptimizeArguments : TargetedArguments {
   std::vector<std::string> passes;  // Empty for the default ones.
 };
 
@@ -64,10 +67,6 @@ struct CalibrateArguments {
   std::string target;
   CalibrationArguments calibration;
   bool no_optimize = false;
-};
-
-struct TargetedArguments : ConvertArguments {
-  std::string target;
 };
 
 // For `fake-quantize`, and shared with `quantize`.
@@ -133,7 +132,6 @@ struct CompareArguments {
   std::string html;
   bool json = false;
   int top = 10;
-  bool keep_state = false;
   int threads = 0;  // All.
 };
 

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "choices.hpp"
 #include "qgraph/io/file.hpp"
 
 namespace qgraph::cli {
@@ -49,21 +50,13 @@ float number_at(const Json& object, const char* key) {
   return object[key].get<float>();
 }
 
-std::optional<Granularity> granularity_at(const Json& object, const char* key) {
-  const std::string name = string_at(object, key);
-  require(name.empty() || name == "layer" || name == "channel", "there is no granularity ", quote(name),
-          "; there are layer and channel");
-  if (name.empty()) return std::nullopt;
-  return name == "layer" ? Granularity::layer : Granularity::channel;
-}
-
 LayerOptions layer_from(const Json& entry) {
   require_keys(entry, {"name", "names", "operators", "scheme", "dtype", "granularity", "alternate"});
   require(!entry.contains("scheme") || !entry.contains("dtype"), "it has both a 'scheme' and a 'dtype'");
   LayerOptions layers{.names = strings_at(entry, "names"),
                       .operators = strings_at(entry, "operators"),
                       .scheme = string_at(entry, "scheme") + string_at(entry, "dtype"),
-                      .granularity = granularity_at(entry, "granularity")};
+                      .granularity = granularity_named(string_at(entry, "granularity"))};
   require(!layers.scheme.empty() || layers.granularity, "it needs a 'scheme' or a 'granularity'");
   if (entry.contains("name")) layers.names.push_back(string_at(entry, "name"));
   const Json alternate = entry.value("alternate", Json::object());
@@ -120,20 +113,19 @@ Json parsed(const Bytes& bytes) {
 
 void read_config(const std::string& path, ElementType activations, QuantizeOptions& options) {
   const Bytes bytes = map_file(path);
-  with_context([&] { return quote(path); },
-               [&] {
-                 const Json config = parsed(bytes);
-                 require_keys(config, {"version", "layers", "tensors", "default_quantization_dtype",
-                                       "default_granularity", "model_path"});
-                 require(config.value("version", Json(config_version)) == config_version, "its version is not ",
-                         config_version, ", the only one that this qgraph reads");
-                 const std::string type = string_at(config, "default_quantization_dtype");
-                 require(type.empty() || type == to_string(activations), "its default type is ", quote(type),
-                         ", and that of the scheme is ", activations);
-                 if (!options.granularity) options.granularity = granularity_at(config, "default_granularity");
-                 read_list(config, "layers", layer_from, options.layers);
-                 read_list(config, "tensors", tensor_from, options.tensors);
-               });
+  about_file(path, [&] {
+    const Json config = parsed(bytes);
+    require_keys(config,
+                 {"version", "layers", "tensors", "default_quantization_dtype", "default_granularity", "model_path"});
+    require(config.value("version", Json(config_version)) == config_version, "its version is not ", config_version,
+            ", the only one that this qgraph reads");
+    const std::string type = string_at(config, "default_quantization_dtype");
+    require(type.empty() || type == to_string(activations), "its default type is ", quote(type),
+            ", and that of the scheme is ", activations);
+    if (!options.granularity) options.granularity = granularity_named(string_at(config, "default_granularity"));
+    read_list(config, "layers", layer_from, options.layers);
+    read_list(config, "tensors", tensor_from, options.tensors);
+  });
 }
 
 std::string config_text(const QuantizeOptions& options) {

@@ -4,6 +4,7 @@
 #include <set>
 #include <sstream>
 
+#include "choices.hpp"
 #include "console.hpp"
 #include "data_formats.hpp"
 #include "qgraph/io/file.hpp"
@@ -20,12 +21,11 @@ bool is_npy(const fs::path& path) { return extension_of(path) == ".npy"; }
 std::vector<Array> read_file(const fs::path& path, std::span<const Tensor> inputs, bool bgr) {
   if (is_npy(path)) return {read_npy(path)};
   const Bytes content = map_file(path);
-  return with_context([&] { return quote(path.native()); },
-                      [&]() -> std::vector<Array> {
-                        if (!is_image(path)) return split_raw(content, inputs);
-                        require(inputs.size() == 1, "it is one image, and the model takes ", inputs.size(), " inputs");
-                        return {decode_image(content, inputs[0], bgr)};
-                      });
+  return about_file(path, [&]() -> std::vector<Array> {
+    if (!is_image(path)) return split_raw(content, inputs);
+    require(inputs.size() == 1, "it is one image, and the model takes ", inputs.size(), " inputs");
+    return {decode_image(content, inputs[0], bgr)};
+  });
 }
 
 // For each sample, one file for all inputs or one for each. Strings take less room than paths.

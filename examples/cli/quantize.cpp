@@ -7,9 +7,10 @@
 #include "qgraph/io/model_file.hpp"
 #include "qgraph/quant/quantize_weights.hpp"
 #include "qgraph/quant/recipe.hpp"
+#include "qgraph/quant/requantize.hpp"
 #include "qgraph/quant/set_scales.hpp"
 
-// `quantize`, and those of its steps that need no samples.
+// `quantize`, and the subcommands that change types or scales without samples.
 namespace qgraph::cli {
 namespace {
 
@@ -17,15 +18,12 @@ const TargetInfo& target_of(const TargetedArguments& arguments) {
   return find_target(target_named(arguments.target, format_of(arguments.out)).name);
 }
 
-const SchemeInfo& scheme_of(const SchemeArguments& arguments) {
+const SchemeInfo& scheme_of(const TargetedArguments& arguments, const std::string& name) {
   return with_context([] { return "for OUT's format or --target"; },
-                      [&]() -> const SchemeInfo& { return target_of(arguments).scheme(arguments.scheme); });
+                      [&]() -> const SchemeInfo& { return target_of(arguments).scheme(name); });
 }
 
-std::optional<Granularity> granularity_named(const std::string& name) {
-  if (name.empty()) return std::nullopt;
-  return name == "layer" ? Granularity::layer : Granularity::channel;
-}
+const SchemeInfo& scheme_of(const SchemeArguments& arguments) { return scheme_of(arguments, arguments.scheme); }
 
 std::optional<ElementType> type_named(const std::string& name) {
   for (const ElementType type :
@@ -128,6 +126,13 @@ int set_scales(const ScaleArguments& arguments) {
   add_tensors(arguments.tensors, tensors);
   return edit_file(arguments, [&](Model& model) {
     return qgraph::set_scales(model, tensors, target_of(arguments), builtin_kernels());
+  });
+}
+
+int requantize(const RequantizeArguments& arguments) {
+  const SchemeInfo& scheme = scheme_of(arguments, arguments.to);
+  return edit_file(arguments, [&](Model& model) {
+    return qgraph::requantize(model, target_of(arguments), scheme, builtin_kernels());
   });
 }
 

@@ -102,7 +102,7 @@ struct FewInputs {
 // Micro gives each tensor its declared shape, whatever a run computes. Reshape and TransposeConv go by that shape
 // alone.
 template <class Op, class S, On<Runtime::micro> T>
-requires(first_with_role<Op>(Role::Kind::shape) >= 0 && !OneOf<Op, Reshape, TransposeConv>) struct StaticShapes {
+requires(position_of(Op::roles, Role::Kind::shape) >= 0 && !OneOf<Op, Reshape, TransposeConv>) struct StaticShapes {
   static constexpr auto check = check_static_shapes<Op>;
 };
 

@@ -5,14 +5,15 @@
 #include <exception>
 #include <mutex>
 #include <string>
-#include <thread>
 #include <utility>
 #include <vector>
 
 #include "qgraph/quant/calibrate.hpp"
+#include "qgraph/quant/detail/findings.hpp"
+#include "qgraph/quant/detail/fingerprint.hpp"
 #include "qgraph/quant/detail/operands.hpp"
 #include "qgraph/quant/detail/sample_runner.hpp"
-#include "qgraph/runtime/thread_pool.hpp"
+#include "qgraph/quant/detail/tasks.hpp"
 
 #include "qgraph/core/define_macros.inc"
 
@@ -33,13 +34,6 @@ QGRAPH_API void require_float_model(const Model& model) {
            "; start from the float model");
     }
   }
-}
-
-inline std::size_t calibration_threads(const CalibrateOptions& options) {
-  require(options.threads >= 0 && options.threads <= 1024,
-          "the number of threads must be 1 to 1024, or 0 for all, not ", options.threads);
-  if (options.threads > 0) return static_cast<std::size_t>(options.threads);
-  return std::clamp(std::thread::hardware_concurrency(), 1U, 1024U);
 }
 
 // Roughly what one more interpreter takes: its packed copy of the weights, and its arena.
@@ -66,14 +60,14 @@ QGRAPH_API std::size_t calibration_shares(const Model& model, const Samples& sam
   // Whole samples keep threads busiest. Past this much memory, threads share the layers of a sample instead.
   constexpr double most_bytes = 256 << 20;
   const double affordable = std::max(most_bytes / std::max(interpreter_bytes(model), 1.0), 1.0);
-  return std::min({calibration_threads(options), samples.size(), static_cast<std::size_t>(affordable)});
+  return std::min({thread_count(options.threads), samples.size(), static_cast<std::size_t>(affordable)});
 }
 
 // Gives each share the same samples on every run, and throws the error of the first sample that has one.
 inline void run_shares(const Model& model, const Samples& samples, const CalibrateOptions& options,
                        const KernelSet& kernels, std::span<Recorder* const> recorders, std::span<Measured> shares) {
   const std::size_t count = shares.size();
-  const auto threads = static_cast<int>(calibration_threads(options) / count);
+  const auto threads = static_cast<int>(thread_count(options.threads) / count);
   std::mutex mutex;
   std::size_t done = 0;
   std::exception_ptr error;
@@ -113,7 +107,7 @@ inline Measured merge_shares(std::vector<Measured> shares) {
   for (const Measured& share : std::span{shares}.subspan(1)) {
     for (std::size_t at = 0; at < total.tensors.size(); ++at) total.tensors[at].merge(share.tensors[at]);
     total.channels.merge(share.channels);
-    total.reports.insert(total.reports.end(), share.reports.begin(), share.reports.end());
+    append(total.reports, share.reports);
     total.not_finite += share.not_finite;
   }
   total.reports.resize(std::min(total.reports.size(), Measured::most_reports));

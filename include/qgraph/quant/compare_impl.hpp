@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "qgraph/quant/compare.hpp"
-#include "qgraph/quant/detail/compare/twin_runner.hpp"
+#include "qgraph/quant/detail/compare/twin_team.hpp"
 
 #include "qgraph/core/define_macros.inc"
 
@@ -61,8 +61,7 @@ inline void report_layers(const Twins& twins, const TwinSums& sums, Comparison& 
       layer.range_used = (own.highest - own.lowest + 1) / std::exp2(bits_of(layer.type));
     }
     const NodeId writer = reference.producer(pair.reference);
-    const TensorId input =
-        writer && !reference.node(writer).inputs.empty() ? reference.node(writer).inputs[0] : TensorId{};
+    const TensorId input = writer ? input_at(reference.node(writer), 0) : TensorId{};
     layer.cause = cause_of(pair, layer, own, input && was_spared[input.index()]);
     if (pair.saturates && own.clipped > 0) was_spared[pair.reference.index()] = true;
   }

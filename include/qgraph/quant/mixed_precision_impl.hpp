@@ -11,7 +11,7 @@
 
 #include "qgraph/quant/compare.hpp"
 #include "qgraph/quant/detail/choices.hpp"
-#include "qgraph/quant/detail/compare/sensitivity.hpp"
+#include "qgraph/quant/detail/compare/ranker.hpp"
 #include "qgraph/quant/mixed_precision.hpp"
 
 #include "qgraph/core/define_macros.inc"
@@ -102,9 +102,9 @@ class PrecisionSearch {
     const OperatorSet operators = operators_with(kernels_);
     Warnings given_before;
     choices_ = LayerChoices{reference_, target_, narrow_, marked, operators, given_before}.of(0);
-    std::map<std::string_view, int> uses;
+    std::map<std::string_view, std::size_t> uses;
     for (const Graph& graph : reference_.graphs) {
-      for (const TensorId id : graph.tensors()) uses[graph.tensor(id).name] += graph.producer(id) ? 1 : 0;
+      for (const TensorId id : graph.tensors()) uses[graph.tensor(id).name] += graph.producer(id) ? 1U : 0U;
     }
     for (const NodeId id : reference_.main().nodes()) {
       if (scheme_in(narrow, id) != &narrow_ || !choices_[id.index()].scheme) continue;
@@ -211,7 +211,8 @@ QGRAPH_API PrecisionChoice search_precision(Model& model, const Samples& samples
     rest.optimize = false;
   }
   auto [quantized, choice] = comparing::PrecisionSearch{reference, samples, target, scheme, rest, goal, kernels}.run();
-  choice.report.warnings.insert(choice.report.warnings.begin(), warnings.begin(), warnings.end());
+  append(warnings, choice.report.warnings);
+  choice.report.warnings = std::move(warnings);
   if (choice.reached) model = std::move(quantized);
   return std::move(choice);
 }

@@ -11,11 +11,10 @@
 #include <utility>
 #include <vector>
 
-#include "qgraph/passes/dead_nodes.hpp"
 #include "qgraph/quant/calibrate.hpp"
 #include "qgraph/quant/detail/choices.hpp"
-#include "qgraph/quant/detail/constants.hpp"
 #include "qgraph/quant/detail/copies.hpp"
+#include "qgraph/quant/detail/weight_statistics.hpp"
 #include "qgraph/quant/quantize_weights.hpp"
 
 #include "qgraph/core/define_macros.inc"
@@ -25,7 +24,7 @@ namespace detail {
 
 // The constant behind a float operand, unless it is sparse or stored in 8 bits already.
 inline const Tensor* dense_real_constant(const Graph& graph, TensorId id) {
-  const Tensor* constant = id && graph.tensor(id).type == ElementType::float32 ? constant_behind(graph, id) : nullptr;
+  const Tensor* constant = is_float(graph, id) ? constant_behind(graph, id) : nullptr;
   const bool is_real = constant != nullptr && (types::f32 | types::f16).contains(constant->type);
   return is_real && !constant->sparsity ? constant : nullptr;
 }
@@ -115,7 +114,7 @@ class WeightPacker {
   // XNNPACK computes wrongly where a row of weights spans several of the input's rows, and LiteRT needs a bias.
   [[nodiscard]] bool reads_integers(Use use) const {
     const Node& node = graph_.node(use.node);
-    const bool is_convolution = node.operation.is<Conv2D>() && node.inputs.size() > 2 && node.inputs[2];
+    const bool is_convolution = node.operation.is<Conv2D>() && input_at(node, 2);
     if (!options_.dynamic || use.position != 1 || !node.inputs[0]) return false;
     const Shape& input = graph_.tensor(node.inputs[0]).shape;
     const Shape& weights = graph_.tensor(node.inputs[1]).shape;
@@ -160,7 +159,7 @@ class WeightPacker {
   }
 
   bool pack(Use use, const OperatorInfo& info) {
-    const TensorId id = graph_.node(use.node).inputs[static_cast<std::size_t>(use.position)];
+    const TensorId id = input_at(graph_.node(use.node), use.position);
     const Tensor* constant = dense_real_constant(graph_, id);
     if (constant == nullptr || constant->type == options_.type) return false;
     const std::optional<int> axis = channel_axis(use, info, constant->shape);
@@ -236,8 +235,7 @@ QGRAPH_API Warnings quantize_dequantize_weights(Model& model, const TargetInfo& 
     }
     detail::Copies copies;
     detail::fake_quantize_graph(graph, choices.of(index), options, operators, copies);
-    DeadNodeRemover{edited, index, calls}.remove_all();
-    copies.name_them(graph);
+    copies.replace_originals(edited, index, calls);
   }
   Warnings warnings;
   drop_stale_metadata(edited, warnings);
@@ -256,8 +254,7 @@ QGRAPH_API Warnings quantize_weights(Model& model, const TargetInfo& target, con
   for (std::size_t index = 0; index < edited.graphs.size(); ++index) {
     detail::WeightPacker packer{edited.graphs[index], operators, chosen, findings};
     any |= packer.run();
-    DeadNodeRemover{edited, index, calls}.remove_all();
-    packer.copies().name_them(edited.graphs[index]);
+    packer.copies().replace_originals(edited, index, calls);
   }
   require(any, "the model has no dense float weights to store as ", options.type);
   require_none(verify(edited, target, nullptr, kernels), target.rules);

@@ -64,6 +64,18 @@ struct Ranges {
 
 namespace detail {
 
+inline Interval overlap(Interval left, Interval right) {
+  return {std::max(left.min, right.min), std::min(left.max, right.max)};
+}
+
+// Whether `inner` passes `outer`, widened to hold 0, by more than this share of its width. The default is what rounding
+// does to a sum of terms that share a scale.
+inline bool exceeds(Interval inner, Interval outer, float tolerance = 1e-4F) {
+  outer.include(0.0F);
+  const float slack = (outer.max - outer.min) * tolerance;
+  return inner.min < outer.min - slack || inner.max > outer.max + slack;
+}
+
 struct Extent {
   Interval range;  // Without NaN.
   bool is_finite = true;

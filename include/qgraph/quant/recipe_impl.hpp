@@ -28,10 +28,6 @@ inline RecipeOptions completed(RecipeOptions options, const TargetInfo& target, 
   return options;
 }
 
-inline void append(Warnings& warnings, const Warnings& more) {
-  warnings.insert(warnings.end(), more.begin(), more.end());
-}
-
 QGRAPH_API Warnings prepare(Model& model, const TargetInfo& target, const SchemeInfo& scheme,
                             const RecipeOptions& options, const KernelSet& kernels, std::span<const PassInfo> passes) {
   require_float_model(model);

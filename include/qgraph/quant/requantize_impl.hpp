@@ -10,7 +10,8 @@
 
 #include "qgraph/ops/conversion.hpp"
 #include "qgraph/ops/unary.hpp"
-#include "qgraph/quant/detail/operands.hpp"
+#include "qgraph/quant/detail/copies.hpp"
+#include "qgraph/quant/detail/weight_statistics.hpp"
 #include "qgraph/quant/requantize.hpp"
 
 #include "qgraph/core/define_macros.inc"
@@ -59,7 +60,7 @@ class GraphRequantizer {
     node_moves_[id.index()] = true;
     require(operators_.find(node.operation) != nullptr, graph_.describe(id),
             ": qgraph does not know this operator, nor whether it takes ", to_);
-    require(!node.operation.is<Cast>() && !node.operation.is<ZerosLike>(), graph_.describe(id),
+    require(!is_one_of<Cast, ZerosLike>(node), graph_.describe(id),
             ": it works on stored values and ignores zero points, so its result would change");
   }
 
@@ -135,12 +136,10 @@ inline bool rescale_zero_bias(Graph& graph, NodeId id, const OperatorSet& operat
   const OperatorInfo& info = *operators.find(node.operation);
   const auto operand = [&](Role::Kind kind) -> const Tensor& { return graph.tensor(input_of(node, info, kind)); };
   Tensor bias = operand(Role::Kind::bias);
-  const auto is_zero = [](std::byte value) { return value == std::byte{}; };
-  if (!bias.data || !std::all_of(bias.data->span().begin(), bias.data->span().end(), is_zero)) return false;
+  if (!bias.data || !holds_only_zeros(bias.data->span())) return false;
   bias.name = graph.tensor(node.outputs.at(0)).name + "/bias";
-  bias.quantization = {.scales = operand(Role::Kind::weight).quantization.scales};
-  bias.quantization.zero_points.resize(bias.quantization.scales.size());
-  for (float& scale : bias.quantization.scales) scale *= operand(Role::Kind::activation).quantization.channel(0).scale;
+  bias.quantization = bias_parameters(operand(Role::Kind::activation).quantization.channel(0),
+                                      operand(Role::Kind::weight).quantization);
   graph.set_input({id, position_of(info, Role::Kind::bias)}, graph.add_tensor(std::move(bias)));
   return true;
 }
@@ -188,8 +187,7 @@ QGRAPH_API Warnings requantize(Model& model, const TargetInfo& target, const Sch
   if (repaired) violations = verify(result, target, nullptr, kernels);
   detail::require_runs(violations, target, scheme);
   if (repaired || has_grown) drop_stale_metadata(result, warnings);
-  // Operators have other versions for the other type. The entry is optional, and runtimes go by those versions.
-  std::erase_if(result.metadata, [](const Metadata& entry) { return entry.name == "min_runtime_version"; });
+  detail::drop_runtime_version(result);
   model = std::move(result);
   return warnings;
 }

@@ -4,15 +4,13 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "qgraph/passes/dead_nodes.hpp"
 #include "qgraph/quant/detail/choices.hpp"
-#include "qgraph/quant/detail/constants.hpp"
 #include "qgraph/quant/detail/copies.hpp"
+#include "qgraph/quant/detail/weight_statistics.hpp"
 #include "qgraph/quant/set_scales.hpp"
 
 #include "qgraph/core/define_macros.inc"
@@ -59,9 +57,9 @@ inline void rescale_bias(Graph& graph, NodeId id, const OperatorInfo& info, Copi
   graph.set_input({id, position_of(info, Role::Kind::bias)}, copy);
 }
 
-// Adds the layers that read the tensor to `stale`, with their graph.
+// Marks the layers that read the tensor in `is_stale`, by graph and node.
 inline void set_scale(Model& model, const TensorOptions& options, const OperatorSet& operators,
-                      std::set<std::pair<std::size_t, NodeId>>& stale) {
+                      std::vector<std::vector<bool>>& is_stale) {
   const auto [index, id] = find_quantized_tensor(model, options.name);
   Graph& graph = model.graphs[index];
   Tensor& tensor = graph.tensor(id);
@@ -87,7 +85,7 @@ inline void set_scale(Model& model, const TensorOptions& options, const Operator
   parameters.zero_points.assign(parameters.scales.size(), affine.zero_point);
   if (tensor.is_constant()) tensor.data = store(real_values(tensor), parameters, tensor.type, symmetric);
   tensor.quantization = std::move(parameters);
-  for (const NodeId layer : layers) stale.emplace(index, layer);
+  for (const NodeId layer : layers) is_stale[index][layer.index()] = true;
 }
 
 }  // namespace detail
@@ -98,16 +96,17 @@ QGRAPH_API Warnings set_scales(Model& model, const std::vector<TensorOptions>& t
   const OperatorSet operators = operators_with(kernels);
   const CallGraph calls{model, operators};
   Model edited = model;
-  std::vector<detail::Copies> copies(model.graphs.size());
-  std::set<std::pair<std::size_t, NodeId>> stale;
-  for (const TensorOptions& tensor : tensors) detail::set_scale(edited, tensor, operators, stale);
-  for (const auto& [index, layer] : stale) {
-    Graph& graph = edited.graphs[index];
-    detail::rescale_bias(graph, layer, *operators.find(graph.node(layer).operation), copies[index]);
-  }
+  std::vector<std::vector<bool>> is_stale;
+  for (const Graph& graph : model.graphs) is_stale.emplace_back(graph.node_id_limit());
+  for (const TensorOptions& tensor : tensors) detail::set_scale(edited, tensor, operators, is_stale);
   for (std::size_t index = 0; index < edited.graphs.size(); ++index) {
-    DeadNodeRemover{edited, index, calls}.remove_all();
-    copies[index].name_them(edited.graphs[index]);
+    Graph& graph = edited.graphs[index];
+    detail::Copies copies;
+    for (const NodeId id : graph.nodes()) {
+      if (is_stale[index][id.index()])
+        detail::rescale_bias(graph, id, *operators.find(graph.node(id).operation), copies);
+    }
+    copies.replace_originals(edited, index, calls);
   }
   require_none(verify(edited, target, nullptr, kernels), target.rules);
   Warnings warnings;

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "qgraph/quant/detail/findings.hpp"
 #include "qgraph/quant/detail/fingerprint.hpp"
 #include "qgraph/quant/statistics.hpp"
 
@@ -46,7 +47,7 @@ QGRAPH_API void Statistics::merge(const Statistics& other) {
   has_sample_ranges &= other.has_sample_ranges;
   has_histograms &= other.has_histograms;
   for (std::size_t at = 0; at < tensors.size(); ++at) tensors[at].merge(other.tensors[at]);
-  warnings.insert(warnings.end(), other.warnings.begin(), other.warnings.end());
+  detail::append(warnings, other.warnings);
 }
 
 QGRAPH_API Ranges Statistics::ranges(const Model& model, const RangeMethod& method) const {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -169,10 +168,12 @@ class ModelVerifier {
 
   void check_signature(const Signature& signature) {
     const std::size_t index = model_.index_of(signature.graph);
-    const auto check = [&](const char* kind, const auto& ports, const std::vector<TensorId>& tensors) {
-      const std::set<TensorId> allowed(tensors.begin(), tensors.end());
+    const auto check = [&](const char* kind, const std::vector<Signature::Port>& ports,
+                           const std::vector<TensorId>& tensors) {
+      std::vector<bool> is_port(model_.graphs[index].tensor_id_limit());
+      for (const TensorId id : tensors) is_port.at(id.index()) = true;
       for (const Signature::Port& port : ports) {
-        if (allowed.contains(port.tensor)) continue;
+        if (port.tensor.index() < is_port.size() && is_port[port.tensor.index()]) continue;
         report_.violations.push_back({.graph = index,
                                       .where = "signature " + quote(signature.key),
                                       .problem = text(kind, " ", quote(port.name), " refers to tensor ",

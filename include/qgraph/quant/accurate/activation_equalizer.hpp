@@ -47,11 +47,11 @@ class ActivationEqualizer {
       std::vector<float> weights = values_at(layer.weights);
       layer.wiring.for_each(
           [&](std::size_t at, std::size_t from, std::size_t to) { weights[at] *= written[to] / read[from]; });
-      replace(graph, layer.weights, std::move(weights), names);
+      replace_constant(graph_, graph, layer.weights, Bytes::own(std::move(weights)), names);
       std::vector<float> bias = values_at(layer.bias);
       if (bias.empty()) continue;
       for (std::size_t channel = 0; channel < bias.size(); ++channel) bias[channel] *= written.at(channel);
-      replace(graph, layer.bias, std::move(bias), names);
+      replace_constant(graph_, graph, layer.bias, Bytes::own(std::move(bias)), names);
     }
   }
 
@@ -72,21 +72,8 @@ class ActivationEqualizer {
   }
 
   [[nodiscard]] std::vector<float> values_at(Use use) const {
-    const std::vector<TensorId>& inputs = graph_.node(use.node).inputs;
-    const auto at = static_cast<std::size_t>(use.position);
-    if (at >= inputs.size() || !inputs[at]) return {};
-    return real_values(*constant_behind(graph_, inputs[at])).bytes.to_vector<float>();
-  }
-
-  // The old constant stays for its other readers, or else for dead-node removal.
-  void replace(Graph& graph, Use use, std::vector<float> values, UniqueNames& names) const {
-    const TensorId old = graph_.node(use.node).inputs[static_cast<std::size_t>(use.position)];
-    const Tensor& constant = *constant_behind(graph_, old);
-    graph.set_input(
-        use, graph.add_tensor({.name = graph_.consumers(old).size() > 1 ? names.claim(constant.name) : constant.name,
-                               .shape = constant.shape,
-                               .has_rank = true,
-                               .data = Bytes::own(std::move(values))}));
+    const TensorId id = input_at(graph_.node(use.node), use.position);
+    return id ? values_behind(graph_, id).bytes.to_vector<float>() : std::vector<float>{};
   }
 
   // A class may grow until one of its channels needs all the range that its tensor has anyway.

@@ -1,15 +1,14 @@
 #pragma once
 
 #include <cstddef>
-#include <exception>
-#include <functional>
 #include <vector>
 
 #include "qgraph/core/samples.hpp"
 #include "qgraph/quant/accurate_options.hpp"
+#include "qgraph/quant/detail/operands.hpp"
+#include "qgraph/quant/detail/tasks.hpp"
 #include "qgraph/quant/quantize.hpp"
 #include "qgraph/runtime/kernel_set.hpp"
-#include "qgraph/runtime/thread_pool.hpp"
 
 namespace qgraph::detail::accurate {
 
@@ -23,22 +22,6 @@ struct Job {
   ThreadPool& pool;
 
   [[nodiscard]] std::size_t workers() const { return static_cast<std::size_t>(pool.workers()); }
-
-  // Calls `action(index, worker)` for each index below `count`, on any thread, and passes on the first exception.
-  void for_each(std::size_t count, const std::function<void(std::size_t, std::size_t)>& action) const {
-    std::vector<std::exception_ptr> errors(count);
-    pool.run(static_cast<int>(count), [&](int task, int worker) {
-      const auto index = static_cast<std::size_t>(task);
-      try {
-        action(index, static_cast<std::size_t>(worker));
-      } catch (...) {
-        errors[index] = std::current_exception();
-      }
-    });
-    for (const std::exception_ptr& error : errors) {
-      if (error) std::rethrow_exception(error);
-    }
-  }
 };
 
 // The methods that are in use.
@@ -76,12 +59,6 @@ inline const SchemeInfo* scheme_of(const Graph& graph, const Formats& formats, T
   consider(graph.producer(id));
   for (const Use use : graph.consumers(id)) consider(use.node);
   return coarsest;
-}
-
-inline Activation fused_activation(const Node& node) {
-  Activation activation = Activation::none;
-  node.operation.attributes.get("fused_activation_function", activation);
-  return activation;
 }
 
 }  // namespace qgraph::detail::accurate

@@ -147,7 +147,7 @@ class Judge {
   [[nodiscard]] Table measure(std::span<const std::size_t> samples) const {
     std::array crews{Crew{job_, models_[0]}, Crew{job_, models_[1]}, Crew{job_, models_[exact]}};
     Table table(samples.size(), std::vector<Energies>(outputs_ + bounds_.size()));
-    job_.for_each(samples.size(), [&](std::size_t at, std::size_t worker) {
+    for_each_task(job_.pool, samples.size(), [&](std::size_t at, std::size_t worker) {
       const std::vector<Array> sample = job_.samples[samples[at]];
       const auto run = [&](std::size_t model) {
         return crews[model].run(worker, inputs_for(models_[model], job_.source, sample));

@@ -12,7 +12,7 @@
 #include "qgraph/quant/accurate/refit.hpp"
 #include "qgraph/quant/accurate/saturation.hpp"
 #include "qgraph/quant/accurate/weight_scales.hpp"
-#include "qgraph/quant/detail/constants.hpp"
+#include "qgraph/quant/detail/weight_statistics.hpp"
 
 namespace qgraph::detail::accurate {
 
@@ -47,7 +47,7 @@ class LayerTuner {
 
   // `inputs` are what the layer reads in some samples, and `outputs` what the float model writes for them.
   void tune(std::span<const Array> inputs, std::span<const Array> outputs, const Methods& methods) {
-    const Array weights = real_values(*constant_behind(source_, operand(source_, Kind::weight)));
+    const Array weights = values_behind(source_, operand(source_, Kind::weight));
     const Geometry geometry{source_.node(id_).operation, weights.shape, inputs.front().shape};
     // Where shapes depend on values, the two models may disagree on them.
     for (std::size_t at = 0; at < inputs.size(); ++at) {
@@ -115,8 +115,7 @@ class LayerTuner {
 
   [[nodiscard]] std::vector<float> bias_in_steps(const Geometry& geometry) const {
     std::vector<float> bias(geometry.outputs());
-    if (const TensorId id = operand(source_, Kind::bias))
-      bias = real_values(*constant_behind(source_, id)).bytes.to_vector<float>();
+    if (const TensorId id = operand(source_, Kind::bias)) bias = values_behind(source_, id).bytes.to_vector<float>();
     for (float& value : bias) value /= output_.scale;
     return bias;
   }

@@ -53,9 +53,7 @@ class RangeChooser {
         job_.operators.find(operation)->output_scale);
     Interval inputs{0, 0};
     for (const TensorId input : activations_of(writer)) inputs.include(calibrated_[input.index()]);
-    const float slack = (inputs.max - inputs.min) * 1e-4F;
-    const Interval own = calibrated_[id.index()];
-    return scale == OutputScale::same_as_input && own.min >= inputs.min - slack && own.max <= inputs.max + slack;
+    return scale == OutputScale::same_as_input && !exceeds(calibrated_[id.index()], inputs);
   }
 
   [[nodiscard]] std::vector<TensorId> activations_of(NodeId id) const {
@@ -116,11 +114,7 @@ class RangeChooser {
  private:
   // Whether the user's method of calibration has left out values.
   [[nodiscard]] bool was_clipped(TensorId id) const {
-    Interval given = calibrated_[id.index()];
-    given.include(0.0F);
-    const float slack = (given.max - given.min) * 1e-3F;
-    const Interval seen = survey_[id.index()].range();
-    return seen.max > given.max + slack || seen.min < given.min - slack;
+    return exceeds(survey_[id.index()].range(), calibrated_[id.index()], 1e-3F);
   }
 
   const Job& job_;

@@ -14,15 +14,6 @@ namespace qgraph::detail::accurate {
 inline constexpr float infinity = std::numeric_limits<float>::infinity();
 inline constexpr Interval unbounded{-infinity, infinity};
 
-template <class... Ops>
-bool is_one_of(const Node& node) {
-  return (node.operation.is<Ops>() || ...);
-}
-
-inline Interval overlap(Interval left, Interval right) {
-  return {std::max(left.min, right.min), std::min(left.max, right.max)};
-}
-
 // The bounds to which a node clamps its result.
 inline Interval clamp_of(const Node& node) {
   const Activation fused = fused_activation(node);

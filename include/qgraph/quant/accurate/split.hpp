@@ -24,7 +24,7 @@ struct Split {
     auto stride = static_cast<std::size_t>(static_cast<double>(count) * 0.618);
     while (std::gcd(stride, count) != 1) ++stride;
     std::vector<std::size_t> hashes(std::min(count, most_samples));
-    job.for_each(hashes.size(), [&](std::size_t at, std::size_t /*worker*/) {
+    for_each_task(job.pool, hashes.size(), [&](std::size_t at, std::size_t /*worker*/) {
       for (const Array& input : job.samples[at * stride % count]) {
         const std::string_view bytes{reinterpret_cast<const char*>(input.bytes.data()), input.bytes.size()};
         hashes[at] = 31 * hashes[at] + std::hash<std::string_view>{}(bytes);

@@ -144,7 +144,7 @@ class Stepper {
     if (samples.count == 0) return;
     Stretch stretch = cut(first, end);
     Crew crew{job_, std::move(stretch.model)};
-    job_.for_each(samples.count, [&](std::size_t at, std::size_t worker) {
+    for_each_task(job_.pool, samples.count, [&](std::size_t at, std::size_t worker) {
       State& state = states_[samples.first + at];
       if (first == 0) {
         state.clear();

@@ -93,7 +93,7 @@ class Surveyor {
     // Sums are merged in the order of the samples, whatever the number of threads.
     for (; !samples.empty(); samples = samples.subspan(std::min(samples.size(), records.size()))) {
       const std::size_t count = std::min(samples.size(), records.size());
-      job_.for_each(count, [&](std::size_t at, std::size_t worker) {
+      for_each_task(job_.pool, count, [&](std::size_t at, std::size_t worker) {
         current[worker] = &records[at];
         records[at].clear();
         crew.run(worker, inputs_for(model_, model_, job_.samples[samples[at]]));

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <map>
 #include <span>
 #include <utility>
 #include <vector>
@@ -33,13 +32,16 @@ class Sweep {
   }
 
  private:
+  static constexpr std::size_t no_slot = ~std::size_t{0};
   static constexpr std::size_t least_samples = 8;
   static constexpr std::size_t most_bytes = std::size_t{64} << 20U;  // Of tensors that are kept for the samples.
 
   // What one layer read and wrote.
   struct Runs {
-    std::vector<Array> inputs;
-    std::vector<Array> outputs;
+    std::size_t graph;
+    NodeId layer;
+    std::vector<Array> inputs{};
+    std::vector<Array> outputs{};
     std::size_t bytes = 0;
     Array pending{};  // An input whose output is yet to come.
   };
@@ -87,22 +89,27 @@ class Sweep {
 
   // Layers in loops, branches and graphs with state see the float model's inputs, all from one run of each sample.
   void tune_separately(std::size_t first_graph) {
-    for (std::size_t graph = first_graph; graph < source_.graphs.size(); ++graph) {
-      for (const NodeId id : layers_of(graph)) runs_[{graph, id}] = {};
+    for (std::size_t graph = 0; graph < source_.graphs.size(); ++graph) {
+      slots_.emplace_back(source_.graphs[graph].node_id_limit(), no_slot);
+      if (graph < first_graph) continue;
+      for (const NodeId id : layers_of(graph)) {
+        slots_[graph][id.index()] = runs_.size();
+        runs_.push_back({graph, id});
+      }
     }
     if (runs_.empty()) return;
     Crew crew{job_, source_, [this](std::size_t /*worker*/, std::size_t graph, TensorId id, const Value& value) {
                 record(graph, id, value);
               }};
     for (const std::size_t sample : samples_) crew.run(0, inputs_for(source_, source_, job_.samples[sample]));
-    for (const auto& [where, runs] : runs_) tune(where.first, where.second, runs.inputs, runs.outputs);
+    for (const Runs& runs : runs_) tune(runs.graph, runs.layer, runs.inputs, runs.outputs);
   }
 
   void record(std::size_t index, TensorId id, const Value& value) {
     const Graph& graph = source_.graphs[index];
     const auto with_room = [&](NodeId node) {
-      const auto found = runs_.find({index, node});
-      return found != runs_.end() && found->second.bytes < most_bytes / runs_.size() ? &found->second : nullptr;
+      const std::size_t slot = node ? slots_[index][node.index()] : no_slot;
+      return slot != no_slot && runs_[slot].bytes < most_bytes / runs_.size() ? &runs_[slot] : nullptr;
     };
     const auto copy = [&] { return Array{value.type, value.shape, Bytes::copy(std::span{value.data, value.bytes})}; };
     if (Runs* runs = with_room(graph.producer(id)); runs != nullptr && !runs->pending.bytes.empty()) {
@@ -123,7 +130,8 @@ class Sweep {
   const Survey& survey_;
   const Methods& methods_;
   std::span<const std::size_t> samples_;
-  std::map<std::pair<std::size_t, NodeId>, Runs> runs_;
+  std::vector<Runs> runs_;
+  std::vector<std::vector<std::size_t>> slots_;  // By graph and node: its place in `runs_`.
 };
 
 }  // namespace qgraph::detail::accurate

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "qgraph/ir/constants.hpp"
+#include "qgraph/passes/unique_names.hpp"
 #include "qgraph/quant/parameters.hpp"
 #include "qgraph/quant/quantize_options.hpp"
 #include "qgraph/quant/target_info.hpp"
@@ -74,6 +75,21 @@ inline Array real_values(const Tensor& constant) {
   return Array::of<float>(stored.shape, std::move(real));
 }
 
+// The real values of a tensor for which constant_behind() finds a constant.
+inline Array values_behind(const Graph& graph, TensorId id) { return real_values(*constant_behind(graph, id)); }
+
+// Has one input read other floats. The old constant stays for its other readers, or else for dead-node removal.
+// `graph` is `source`, or started as a copy of it.
+inline void replace_constant(const Graph& source, Graph& graph, Use use, const Bytes& values, UniqueNames& names) {
+  const TensorId old = input_at(source.node(use.node), use.position);
+  const Tensor& constant = *constant_behind(source, old);
+  const bool stays = source.consumers(old).size() > 1 || is_among(old, source.outputs);
+  graph.set_input(use, graph.add_tensor({.name = stays ? names.claim(constant.name) : constant.name,
+                                         .shape = constant.shape,
+                                         .has_rank = true,
+                                         .data = values}));
+}
+
 inline Tensor constant_of(const Array& values, Quantization parameters = {}) {
   return {.type = values.type,
           .shape = values.shape,
@@ -82,7 +98,7 @@ inline Tensor constant_of(const Array& values, Quantization parameters = {}) {
           .data = values.bytes};
 }
 
-// The nearest stored values. Infinities saturate; there is no NaN.
+// The nearest stored values. Infinities saturate, and NaN becomes 0.
 inline Bytes store(const Array& real, const Quantization& parameters, ElementType type, bool symmetric) {
   const float* values = real.view<float>().data();
   const Clamp<std::int64_t> limits = stored_range(type, symmetric);
@@ -95,7 +111,7 @@ inline Bytes store(const Array& real, const Quantization& parameters, ElementTyp
       const Clamp<double> clamp{std::max(static_cast<double>(limits.low - zero), -0x1p62),
                                 std::min(static_cast<double>(limits.high - zero), 0x1p62)};
       for (std::size_t at = first; at < end; ++at) {
-        const double steps = clamp(values[at] / scale);
+        const double steps = std::isnan(values[at]) ? 0 : clamp(values[at] / scale);
         stored[at] = static_cast<T>(zero + static_cast<std::int64_t>(steps + std::copysign(0.5, steps)));
       }
     };
@@ -103,61 +119,6 @@ inline Bytes store(const Array& real, const Quantization& parameters, ElementTyp
     return Bytes::own(std::move(stored));
   });
 }
-
-// The range and the sum of magnitudes of each channel of some weights.
-struct WeightStatistics {
-  std::vector<Interval> ranges;
-  std::vector<double> magnitudes;
-  int axis;
-
-  WeightStatistics(const Array& weights, int channel_axis)
-      : axis{weights.shape.rank() > 0 ? weights.shape.resolve(channel_axis) : 0} {
-    const float* values = weights.view<float>().data();
-    ranges.resize(weights.shape.rank() > 0 ? static_cast<std::size_t>(weights.shape[axis]) : 1);
-    magnitudes.resize(ranges.size());
-    for_each_run(weights.shape, ranges.size(), axis, [&](std::size_t channel, std::size_t first, std::size_t end) {
-      Interval range = ranges[channel];
-      double magnitude = 0;
-      for (std::size_t at = first; at < end; ++at) {
-        range.include(values[at]);
-        magnitude += std::abs(values[at]);
-      }
-      ranges[channel] = range;
-      magnitudes[channel] += magnitude;
-    });
-  }
-
-  [[nodiscard]] Interval range() const {
-    Interval all;
-    for (const Interval channel : ranges) all.include(channel);
-    return all;
-  }
-
-  // `least_scales` has one entry for each channel.
-  [[nodiscard]] Quantization choose(ElementType type, bool symmetric, bool per_channel,
-                                    const std::vector<double>& least_scales,
-                                    Formulas formulas = Formulas::standard) const {
-    Quantization parameters;
-    const auto add = [&](Interval values, double least) {
-      Affine affine = choose_affine(values, type, symmetric, least);
-      if (formulas == Formulas::one) {
-        const NudgedRange nudged = nudge_as_one(values, type, symmetric, least);
-        affine = nudged.affine;
-        parameters.min.push_back(nudged.range.min);
-        parameters.max.push_back(nudged.range.max);
-      }
-      parameters.scales.push_back(affine.scale);
-      parameters.zero_points.push_back(affine.zero_point);
-    };
-    if (per_channel && ranges.size() > 1) {
-      parameters.axis = axis;
-      for (std::size_t channel = 0; channel < ranges.size(); ++channel) add(ranges[channel], least_scales[channel]);
-    } else {
-      add(range(), least_scales.empty() ? 0 : *std::max_element(least_scales.begin(), least_scales.end()));
-    }
-    return parameters;
-  }
-};
 
 // store() in ONE's float arithmetic, which breaks near-ties differently. It counts steps from the nudged minimum where
 // the parameters have one.
@@ -182,32 +143,6 @@ inline Bytes store(const Array& real, const Quantization& parameters, ElementTyp
                    Formulas formulas) {
   return formulas == Formulas::one ? store_as_one(real, parameters, type, symmetric)
                                    : store(real, parameters, type, symmetric);
-}
-
-inline Quantization bias_parameters(Affine input, const Quantization& weights) {
-  Quantization product{.scales = weights.scales, .zero_points = std::vector<std::int64_t>(weights.scales.size())};
-  for (float& scale : product.scales) scale *= input.scale;
-  return product;
-}
-
-// For each channel of a layer, the least weight scale at which its arithmetic holds whatever the input.
-inline std::vector<double> least_weight_scales(const WeightStatistics& weights, const View<const float>& bias,
-                                               Affine input, Affine output, const SchemeInfo& scheme,
-                                               bool corrects_bias) {
-  // Runtimes rescale only 48 bits of a 64-bit sum.
-  const double sum_limit = 0.99 * (scheme.bias == ElementType::int64 ? 0x1p47 : 0x1p31);
-  const Clamp<std::int64_t> stored = stored_range(scheme.activation);
-  const auto reach = static_cast<double>(std::max(stored.high - input.zero_point, input.zero_point - stored.low));
-  // A multiplier below 2^-32 becomes 0 and loses the bias, whose scale must also stay a normal float.
-  const double least = std::max(0x1p-26 * output.scale, 1e-36) / input.scale;
-  std::vector<double> scales;
-  for (std::size_t channel = 0; channel < weights.ranges.size(); ++channel) {
-    // Rounding at most doubles a weight, and correcting the bias adds the rounding error once more.
-    const double products = (corrects_bias ? 3 : 2) * reach * weights.magnitudes[channel];
-    const double offset = std::abs(static_cast<double>(bias[static_cast<std::int64_t>(channel)])) / input.scale;
-    scales.push_back(std::max((offset + products) / sum_limit, least));
-  }
-  return scales;
 }
 
 }  // namespace qgraph::detail

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "qgraph/passes/dead_nodes.hpp"
 #include "qgraph/passes/stale_metadata.hpp"
 #include "qgraph/passes/unique_names.hpp"
 
@@ -16,8 +17,10 @@ class Copies {
  public:
   void add(TensorId copy, std::string original) { copies_.emplace_back(copy, std::move(original)); }
 
-  // After dead-node removal: a copy takes the name of its original if that is gone.
-  void name_them(Graph& graph) const {
+  // Removes what is now dead in the graph. Then a copy takes the name of its original, if that is gone.
+  void replace_originals(Model& model, std::size_t index, const CallGraph& calls) const {
+    DeadNodeRemover{model, index, calls}.remove_all();
+    Graph& graph = model.graphs[index];
     UniqueNames names{graph};
     for (const auto& [copy, original] : copies_) {
       if (!graph.contains(copy)) continue;
@@ -30,9 +33,13 @@ class Copies {
   std::vector<std::pair<TensorId, std::string>> copies_;
 };
 
-inline void update_metadata(Model& model, bool changes_interface, Warnings& warnings) {
-  // Quantized operators have higher versions. The entry is optional, and runtimes go by those versions.
+// Operators have other versions for other types. The entry is optional, and runtimes go by those versions.
+inline void drop_runtime_version(Model& model) {
   std::erase_if(model.metadata, [](const Metadata& entry) { return entry.name == "min_runtime_version"; });
+}
+
+inline void update_metadata(Model& model, bool changes_interface, Warnings& warnings) {
+  drop_runtime_version(model);
   drop_stale_metadata(model, warnings);
   const auto describes_interface = [](const Metadata& entry) { return entry.name == "TFLITE_METADATA"; };
   if (changes_interface && std::any_of(model.metadata.begin(), model.metadata.end(), describes_interface)) {

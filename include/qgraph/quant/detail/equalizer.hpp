@@ -50,8 +50,8 @@ class Equalizer {
     for (const NodeId id : order) {
       std::optional<Layer>& layer = layers_[id.index()];
       if (!layer || !layer->changed) continue;
-      write({id, layer->weights_at}, layer->weights, names);
-      if (layer->bias) write({id, layer->bias_at}, *layer->bias, names);
+      replace_constant(graph_, graph_, {id, layer->weights_at}, layer->weights.bytes, names);
+      if (layer->bias) replace_constant(graph_, graph_, {id, layer->bias_at}, layer->bias->bytes, names);
     }
     ranges_.resize(graph_.tensor_id_limit());
     channels_.resize(graph_.tensor_id_limit());
@@ -87,8 +87,7 @@ class Equalizer {
   [[nodiscard]] Interval range_of(TensorId id) const {
     Interval reached = channels_[id.index()].range();
     reached.include(0.0F);
-    const Interval chosen = ranges_[id.index()];
-    return {std::max(chosen.min, reached.min), std::min(chosen.max, reached.max)};
+    return overlap(ranges_[id.index()], reached);
   }
 
   [[nodiscard]] std::optional<Array> finite_constant(TensorId id) const {
@@ -120,12 +119,6 @@ class Equalizer {
     return layer;
   }
 
-  static bool at_most_clamps(const Node& node) {
-    Activation activation = Activation::none;
-    node.operation.attributes.get("fused_activation_function", activation);
-    return activation <= Activation::relu6;
-  }
-
   // Nothing if anything but layers could see the channels of `writer` change.
   std::optional<Link> find_link(NodeId writer) {
     std::optional<Layer>& layer = layers_[writer.index()];
@@ -134,9 +127,8 @@ class Equalizer {
     Link link{.writer = &*layer, .tensors = graph_.node(writer).outputs, .is_dead = std::vector<bool>(count, true)};
     for (std::size_t next = 0; next < link.tensors.size(); ++next) {
       const TensorId id = link.tensors[next];
-      if (interface_.is_pinned(id) || width(id) != count || !at_most_clamps(graph_.node(graph_.producer(id)))) {
-        return std::nullopt;
-      }
+      const bool at_most_clamps = fused_activation(graph_.node(graph_.producer(id))) <= Activation::relu6;
+      if (interface_.is_pinned(id) || width(id) != count || !at_most_clamps) return std::nullopt;
       for (const Use use : graph_.consumers(id)) {
         const Node& node = graph_.node(use.node);
         const OperatorInfo* info = operators_.find(node.operation);
@@ -249,17 +241,6 @@ class Equalizer {
       for (float* value : {&channel.range.min, &channel.range.max, &channel.mean}) multiply(*value, gains[at]);
     }
     ranges_[id.index()] = range_of(id);
-  }
-
-  // The old constant stays for its other readers, or else for dead-node removal.
-  void write(Use use, const Array& values, UniqueNames& names) {
-    const TensorId old = graph_.node(use.node).inputs[static_cast<std::size_t>(use.position)];
-    const std::string& name = constant_behind(graph_, old)->name;
-    const bool is_shared = graph_.consumers(old).size() > 1 || interface_.is_pinned(old);
-    graph_.set_input(use, graph_.add_tensor({.name = is_shared ? names.claim(name) : name,
-                                             .shape = values.shape,
-                                             .has_rank = true,
-                                             .data = values.bytes}));
   }
 
   Graph& graph_;

@@ -10,6 +10,10 @@
 
 namespace qgraph::detail {
 
+inline void append(Warnings& warnings, const Warnings& more) {
+  for (const std::string& line : more) warnings.push_back(line);
+}
+
 inline std::string describe(const Model& model, std::size_t graph, NodeId node) {
   return (graph == 0 ? "" : text("subgraph ", graph, ", ")) + model.graphs[graph].describe(node);
 }

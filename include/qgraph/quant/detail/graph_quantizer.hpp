@@ -3,13 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <map>
 #include <string>
-#include <tuple>
 #include <utility>
 #include <vector>
 
-#include "qgraph/quant/detail/copies.hpp"
+#include "qgraph/quant/detail/forms.hpp"
 #include "qgraph/quant/detail/plan.hpp"
 #include "qgraph/quant/detail/rounding_error.hpp"
 #include "qgraph/quant/detail/weights.hpp"
@@ -22,17 +20,17 @@ class GraphQuantizer {
  public:
   // `graph` starts as a copy of `source`.
   GraphQuantizer(const Graph& source, Graph& graph, const Plan& plan, const Request& request)
-      : source_{source}, graph_{graph}, plan_{plan}, request_{request} {}
+      : source_{source}, graph_{graph}, plan_{plan}, request_{request}, forms_{source, graph, request} {}
 
   void run() {
     for (const TensorId id : source_.inputs) {
-      if (is_float(id)) retype(id, plan_.port_encoding(id, true));
+      if (is_float(source_, id)) forms_.retype(id, plan_.port_encoding(id, true));
     }
     for (const NodeId id : source_.nodes()) {
       plan_.is_quantized(id) ? quantize_inputs(id) : dequantize_inputs(id);
       const std::vector<TensorId>& outputs = source_.node(id).outputs;
       for (std::size_t at = 0; at < outputs.size(); ++at) {
-        if (is_float(outputs[at])) write_output(id, static_cast<int>(at), outputs[at]);
+        if (is_float(source_, outputs[at])) write_output(id, static_cast<int>(at), outputs[at]);
       }
       if (!plan_.is_quantized(id)) fold_if_unsupported(id);
     }
@@ -47,95 +45,10 @@ class GraphQuantizer {
   // The layers whose weight scales were learned or set by hand.
   [[nodiscard]] const std::vector<NodeId>& given_layers() const { return given_layers_; }
 
-  [[nodiscard]] const Copies& copies() const { return copies_; }
+  [[nodiscard]] const Copies& copies() { return forms_.copies(); }
 
  private:
   using Kind = Role::Kind;
-  using Form = std::tuple<TensorId, ElementType, int, std::vector<float>, std::vector<std::int64_t>>;
-
-  static Form form_of(TensorId id, ElementType type, const Quantization& parameters) {
-    return {id, type, parameters.axis, parameters.scales, parameters.zero_points};
-  }
-
-  [[nodiscard]] bool is_float(TensorId id) const { return id && source_.tensor(id).type == ElementType::float32; }
-
-  // The tensor that the producer of `id` now writes.
-  [[nodiscard]] TensorId written(TensorId id) const {
-    const auto found = written_.find(id);
-    return found == written_.end() ? id : found->second;
-  }
-
-  TensorId add_copy(const Tensor& original, ElementType type, Quantization parameters) {
-    const TensorId id = graph_.add_tensor({.type = type,
-                                           .shape = original.shape,
-                                           .signature = original.signature,
-                                           .has_rank = original.has_rank,
-                                           .quantization = std::move(parameters)});
-    copies_.add(id, original.name);
-    return id;
-  }
-
-  void retype(TensorId id, Encoding encoding) {
-    if (encoding.is_float()) return;
-    graph_.tensor(id).type = encoding.type;
-    graph_.tensor(id).quantization = encoding.quantization();
-  }
-
-  [[nodiscard]] bool converts_directly(ElementType from, ElementType to) const {
-    return from == ElementType::float32 || to == ElementType::float32 ||
-           requantizes(request_.target.rules.runtime, from, to);
-  }
-
-  void add_conversion(TensorId from, TensorId to, NodeId before, NodeId origin) {
-    const bool to_float = graph_.tensor(to).type == ElementType::float32;
-    graph_.add_node({.operation = to_float ? Operation::of(Dequantize{}) : Operation::of(QuantizeOp{}),
-                     .inputs = {from},
-                     .outputs = {to},
-                     .origins = source_.node(origin).origins},
-                    before);
-  }
-
-  // `original` is the float tensor that both stand for.
-  void convert(TensorId original, TensorId from, TensorId to, NodeId before, NodeId origin) {
-    if (!converts_directly(graph_.tensor(from).type, graph_.tensor(to).type)) {
-      const TensorId real = add_copy(source_.tensor(original), ElementType::float32, {});
-      add_conversion(std::exchange(from, real), real, before, origin);
-    }
-    add_conversion(from, to, before, origin);
-  }
-
-  // An activation in the form that `reader` needs. It is converted once, in front of its first such reader.
-  TensorId activation(TensorId id, NodeId reader, Encoding encoding) {
-    const Quantization parameters = encoding.quantization();
-    for (const TensorId candidate : {written(id), id}) {
-      const Tensor& tensor = graph_.tensor(candidate);
-      if (tensor.type == encoding.type && (encoding.is_float() || tensor.quantization == parameters)) return candidate;
-    }
-    TensorId& converted = forms_[form_of(id, encoding.type, parameters)];
-    if (!converted) {
-      converted = add_copy(source_.tensor(id), encoding.type, parameters);
-      convert(id, written(id), converted, reader, reader);
-    }
-    return converted;
-  }
-
-  TensorId add_constant(const Tensor& original, const Array& real, ElementType type, const Quantization& parameters,
-                        bool symmetric) {
-    const TensorId id = add_copy(original, type, {parameters.scales, parameters.zero_points, parameters.axis});
-    graph_.tensor(id).shape = real.shape;
-    graph_.tensor(id).signature.reset();
-    graph_.tensor(id).data = store(real, parameters, type, symmetric, request_.options.formulas);
-    return id;
-  }
-
-  TensorId constant(TensorId id, const Array& real, ElementType type, const Quantization& parameters, bool symmetric) {
-    TensorId& stored = forms_[form_of(id, type, parameters)];
-    if (!stored) stored = add_constant(*constant_behind(source_, id), real, type, parameters, symmetric);
-    return stored;
-  }
-
-  [[nodiscard]] Array values_of(TensorId id) const { return real_values(*constant_behind(source_, id)); }
-
   [[nodiscard]] const Channels& channels_of(TensorId id) const {
     static const Channels none;
     return id.index() < request_.channels.size() ? request_.channels[id.index()] : none;
@@ -143,7 +56,7 @@ class GraphQuantizer {
 
   void dequantize_inputs(NodeId id) {
     for (int at = 0; const TensorId input : source_.node(id).inputs) {
-      if (is_float(input)) graph_.set_input({id, at}, activation(input, id, {}));
+      if (is_float(source_, input)) graph_.set_input({id, at}, forms_.activation(input, id, {}));
       ++at;
     }
     if (request_.target.rules.runtime != Runtime::litert) unpack_weights(id);
@@ -153,16 +66,11 @@ class GraphQuantizer {
   void unpack_weights(NodeId id) {
     const Node& node = source_.node(id);
     const OperatorInfo* info = request_.operators.find(node.operation);
-    if (info == nullptr || !is_layer(*info) || !is_float(input_of(node, *info, Kind::activation))) return;
+    if (info == nullptr || !is_layer(*info) || !is_float(source_, input_of(node, *info, Kind::activation))) return;
     const TensorId weights = input_of(node, *info, Kind::weight);
     if (!weights || !plan_.is_constant(weights) || expanded_type(source_.tensor(weights).type) != ElementType::int8)
       return;
-    TensorId& unpacked = forms_[form_of(weights, ElementType::float32, {})];
-    if (!unpacked) {
-      unpacked = add_copy(source_.tensor(weights), ElementType::float32, {});
-      graph_.tensor(unpacked).data = values_of(weights).bytes;
-    }
-    graph_.set_input({id, position_of(*info, Kind::weight)}, unpacked);
+    graph_.set_input({id, position_of(*info, Kind::weight)}, forms_.unpacked(weights));
   }
 
   void quantize_inputs(NodeId id) {
@@ -180,14 +88,14 @@ class GraphQuantizer {
         graph_.set_input({id, at}, quantize_activation(input, id));
       } else if (role.kind == Kind::weight) {
         graph_.set_input({id, at}, quantize_parameter(input, role.channel_axis, choice));
-      } else if (is_float(input)) {
-        graph_.set_input({id, at}, activation(input, id, {}));
+      } else if (is_float(source_, input)) {
+        graph_.set_input({id, at}, forms_.activation(input, id, {}));
       }
     }
     if (is_layer(info)) quantize_layer(id, info);
     if (is_lstm(node.operation)) {
       quantize_lstm(source_, graph_, request_, id, *choice.scheme, plan_.encoding(id, node.inputs[0]).affine,
-                    plan_.encoding(node.outputs[0]).affine, copies_);
+                    plan_.encoding(node.outputs[0]).affine, forms_.copies());
     }
     for (const RuleInfo* rule : choice.scheme->rules_for(node.operation).each) {
       if (rule->adapt != nullptr) rule->adapt(graph_.operation(id));
@@ -196,13 +104,13 @@ class GraphQuantizer {
 
   TensorId quantize_activation(TensorId id, NodeId reader) {
     const Encoding encoding = plan_.encoding(reader, id);
-    if (!plan_.is_constant(id)) return activation(id, reader, encoding);
+    if (!plan_.is_constant(id)) return forms_.activation(id, reader, encoding);
     const bool symmetric = plan_.choice(reader).scheme->symmetric_activations;
     Quantization parameters = encoding.quantization();
     if (request_.follows_one() && !plan_.shares_parameters(reader) && !plan_.is_pinned(id)) {
       parameters.min = {nudge_as_one(plan_.range(id), encoding.type, symmetric, 0).range.min};
     }
-    return constant(id, values_of(id), encoding.type, parameters, symmetric);
+    return forms_.constant(id, values_behind(source_, id), encoding.type, parameters, symmetric);
   }
 
   // Weights that are not summed, such as the slopes of PRelu.
@@ -222,7 +130,7 @@ class GraphQuantizer {
       }
       weights.parameters = exact;
     }
-    return constant(id, weights.real, type, weights.parameters, symmetric);
+    return forms_.constant(id, weights.real, type, weights.parameters, symmetric);
   }
 
   // A layer without a bias gets one of zeros: some runtimes need it, and its type sets the width of the sum.
@@ -236,7 +144,7 @@ class GraphQuantizer {
     const std::size_t channels = weights.statistics.ranges.size();
     const TensorId bias_id = operand(Kind::bias);
     const Shape bias_shape{static_cast<std::int64_t>(channels)};
-    Array bias = bias_id ? values_of(bias_id) : Array::of(bias_shape, std::vector<float>(channels));
+    Array bias = bias_id ? values_behind(source_, bias_id) : Array::of(bias_shape, std::vector<float>(channels));
     require(std::cmp_equal(bias.shape.elements(), channels), source_.describe(id),
             ": its bias does not match its weights");
     bias.shape = bias_shape;
@@ -248,7 +156,7 @@ class GraphQuantizer {
                    least_weight_scales(weights.statistics, bias.view<float>(), input,
                                        plan_.encoding(node.outputs.at(0)).affine, scheme, corrects_bias));
     const TensorId stored =
-        constant(weights.id, weights.real, scheme.weight, weights.parameters, scheme.symmetric_weights);
+        forms_.constant(weights.id, weights.real, scheme.weight, weights.parameters, scheme.symmetric_weights);
     graph_.set_input({id, weights_at}, stored);
     if (weights.is_given) given_layers_.push_back(id);
     if (!choice.per_channel) {
@@ -267,18 +175,14 @@ class GraphQuantizer {
     const Tensor& original = bias_id ? *constant_behind(source_, bias_id) : zeros;
     // A corrected bias suits only this layer.
     graph_.set_input({id, position_of(info, Kind::bias)},
-                     bias_id && !corrects_bias ? constant(bias_id, bias, scheme.bias, product, true)
-                                               : add_constant(original, bias, scheme.bias, product, true));
+                     bias_id && !corrects_bias ? forms_.constant(bias_id, bias, scheme.bias, product, true)
+                                               : forms_.own_constant(original, bias, scheme.bias, product, true));
   }
 
   void write_output(NodeId writer, int position, TensorId id) {
     const Encoding computed = plan_.is_quantized(writer) ? plan_.encoding(id) : Encoding{};
     const Encoding shown = plan_.is_output(id) ? plan_.port_encoding(id, false) : computed;
-    retype(id, shown);
-    if (shown == computed) return;
-    const TensorId inner = written_[id] = add_copy(source_.tensor(id), computed.type, computed.quantization());
-    graph_.set_output(writer, position, inner);
-    convert(id, inner, id, graph_.next(writer), writer);
+    forms_.write(writer, position, id, computed, shown);
   }
 
   void redirect(TensorId from, TensorId to) {
@@ -304,7 +208,7 @@ class GraphQuantizer {
   // Nodes that stay in float keep their packed constants, unless the target could not unpack them.
   void fold_if_unsupported(NodeId id) {
     const Node& node = source_.node(id);
-    if (node.outputs.size() != 1 || !is_float(node.outputs[0]) || !plan_.is_constant(node.outputs[0])) return;
+    if (node.outputs.size() != 1 || !is_float(source_, node.outputs[0]) || !plan_.is_constant(node.outputs[0])) return;
     if (plan_.is_output(node.outputs[0])) return;
     const OperatorInfo& info = *request_.operators.find(node.operation);
     const bool is_sparse = constant_behind(source_, node.outputs[0])->sparsity.has_value();
@@ -314,18 +218,16 @@ class GraphQuantizer {
       return;
     }
     graph_.remove_node(id);
-    graph_.tensor(node.outputs[0]).data = values_of(node.outputs[0]).bytes;
+    graph_.tensor(node.outputs[0]).data = values_behind(source_, node.outputs[0]).bytes;
   }
 
   const Graph& source_;
   Graph& graph_;
   const Plan& plan_;
   const Request& request_;
-  std::map<TensorId, TensorId> written_;
-  std::map<Form, TensorId> forms_;
+  Forms forms_;
   std::vector<NodeId> coarse_layers_;
   std::vector<NodeId> given_layers_;
-  Copies copies_;
 };
 
 }  // namespace qgraph::detail

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "qgraph/quant/detail/constants.hpp"
 #include "qgraph/quant/detail/request.hpp"
+#include "qgraph/quant/detail/weight_statistics.hpp"
 
 // What a model learned in training with fake quantization.
 namespace qgraph::detail {
@@ -27,16 +27,15 @@ struct LearnedGrid {
     const auto is_unary = [](const Node& any) {
       return any.inputs.size() == 1 && any.inputs[0] && any.outputs.size() == 1;
     };
-    const auto is_float = [&](TensorId tensor) { return graph.tensor(tensor).type == ElementType::float32; };
-    if (!is_unary(node) || !is_float(node.outputs[0])) return std::nullopt;
-    if (node.operation.is<FakeQuant>() && is_float(node.inputs[0]))
+    if (!is_unary(node) || !is_float(graph, node.outputs[0])) return std::nullopt;
+    if (node.operation.is<FakeQuant>() && is_float(graph, node.inputs[0]))
       return of(node.operation.as<FakeQuant>(), node.inputs[0]);
     if (!node.operation.is<Dequantize>() || !graph.producer(node.inputs[0])) return std::nullopt;
     const Node& first = graph.node(graph.producer(node.inputs[0]));
     const Tensor& stored = graph.tensor(node.inputs[0]);
     const std::vector<float>& scales = stored.quantization.scales;
     const auto is_usable = [](float scale) { return std::isfinite(scale) && scale > 0; };
-    if (!first.operation.is<QuantizeOp>() || !is_unary(first) || !is_float(first.inputs[0]) ||
+    if (!first.operation.is<QuantizeOp>() || !is_unary(first) || !is_float(graph, first.inputs[0]) ||
         !types::quantized.contains(stored.type) || scales.empty() ||
         scales.size() != stored.quantization.zero_points.size() ||
         !std::all_of(scales.begin(), scales.end(), is_usable)) {
@@ -95,10 +94,8 @@ inline bool clips_alike(const LearnedGrid& grid, const SchemeInfo& scheme, Inter
 
 // Whether a node only marks its float output as having learned parameters. It becomes a Quantize, if one is needed.
 inline bool is_marker(const Graph& graph, const Node& node) {
-  const auto is_one_float = [&](const std::vector<TensorId>& ids) {
-    return ids.size() == 1 && ids[0] && graph.tensor(ids[0]).type == ElementType::float32;
-  };
-  return node.operation.is<QuantizeOp>() && is_one_float(node.inputs) && is_one_float(node.outputs);
+  return node.operation.is<QuantizeOp>() && node.inputs.size() == 1 && is_float(graph, node.inputs[0]) &&
+         node.outputs.size() == 1 && is_float(graph, node.outputs[0]);
 }
 
 // Rounds the constants that are fake-quantized, and has markers take the place of the other such nodes.
@@ -124,8 +121,8 @@ inline void adopt_learned_ranges(Graph& graph, Request& request) {
       const TensorId between = graph.node(id).inputs[0];
       graph.operation(id) = Operation::of(QuantizeOp{});
       graph.set_input({id, 0}, grid->input);
-      const bool is_output = std::find(graph.outputs.begin(), graph.outputs.end(), between) != graph.outputs.end();
-      if (graph.consumers(between).empty() && !is_output) graph.remove_node(graph.producer(between));
+      if (graph.consumers(between).empty() && !is_among(between, graph.outputs))
+        graph.remove_node(graph.producer(between));
     }
   }
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -25,17 +24,12 @@ inline LstmOperator lstm_options(const Operation& operation) {
   return operation.as<UnidirectionalSequenceLstm>();
 }
 
-inline TensorId lstm_input(const Node& node, int position) {
-  const auto at = static_cast<std::size_t>(position);
-  return at < node.inputs.size() ? node.inputs[at] : TensorId{};
-}
-
 // Why an LSTM has no integer form here; empty if it has one.
 inline std::string lstm_obstacle(const Graph& graph, const Node& node) {
   constexpr Lstm::Direction operands = Lstm::forward;
-  const auto has = [&](int position) { return bool{lstm_input(node, position)}; };
+  const auto has = [&](int position) { return bool{input_at(node, position)}; };
   for (int gate = 0; gate < 4; ++gate) {
-    const TensorId recurrent = lstm_input(node, operands.weights + Lstm::from_output + gate);
+    const TensorId recurrent = input_at(node, operands.weights + Lstm::from_output + gate);
     if (!recurrent || graph.tensor(recurrent).shape.rank() != 2 || has(Lstm::peephole_of(operands, gate)) ||
         has(operands.norms + gate) || has(operands.weights + Lstm::projection) ||
         lstm_options(node.operation).activation != Activation::tanh) {
@@ -43,12 +37,9 @@ inline std::string lstm_obstacle(const Graph& graph, const Node& node) {
     }
   }
   for (const int position : {operands.state, operands.state + 1}) {
-    const TensorId state = lstm_input(node, position);
-    const auto is_among = [&](const std::vector<TensorId>& ids) {
-      return std::find(ids.begin(), ids.end(), state) != ids.end();
-    };
+    const TensorId state = input_at(node, position);
     if (!state || !graph.tensor(state).is_variable || graph.tensor(state).is_constant() ||
-        graph.consumers(state).size() != 1 || is_among(graph.inputs) || is_among(graph.outputs)) {
+        graph.consumers(state).size() != 1 || is_among(state, graph.inputs) || is_among(state, graph.outputs)) {
       return "its state is not a variable of its own";
     }
   }
@@ -64,18 +55,19 @@ inline bool is_single_step(const Graph& graph, const Node& node) {
 
 // Replaces each LSTM that lacks tensors of its own for its inner parameters with one that has them.
 inline void add_lstm_intermediates(Graph& graph, const Request& request) {
-  std::set<TensorId> taken;
+  std::vector<bool> is_taken(graph.tensor_id_limit());
   for (const NodeId id : graph.nodes()) {
     if (!is_lstm(graph.node(id).operation) || !lstm_obstacle(graph, graph.node(id)).empty()) continue;
     Node node = graph.node(id);
     const auto is_own = [&](TensorId inner) {
-      return inner && graph.consumers(inner).empty() && !graph.producer(inner) && taken.insert(inner).second;
+      if (!inner || !graph.consumers(inner).empty() || graph.producer(inner) || is_taken[inner.index()]) return false;
+      is_taken[inner.index()] = true;
+      return true;
     };
     const bool has_them = node.intermediates.size() == lstm_intermediates &&
                           std::all_of(node.intermediates.begin(), node.intermediates.end(), is_own);
-    const bool may_be_quantized = !request.options.layers.empty() || request.operators.find(node.operation)
-                                                                         ->support.on(request.target.rules.runtime)
-                                                                         .contains(request.scheme.activation);
+    const TypeSet supported = request.operators.find(node.operation)->support.on(request.target.rules.runtime);
+    const bool may_be_quantized = !request.options.layers.empty() || supported.contains(request.scheme.activation);
     if (has_them || !may_be_quantized) continue;
     node.intermediates.clear();
     for (std::size_t at = 0; at < lstm_intermediates; ++at) {
@@ -94,17 +86,15 @@ inline void quantize_lstm(const Graph& source, Graph& graph, const Request& requ
   constexpr Lstm::Direction operands = Lstm::forward;
   constexpr Affine gate_sum{0x1p-12F};
   const Node& node = source.node(id);
-  const auto values_at = [&](int position) {
-    return real_values(*constant_behind(source, lstm_input(node, position)));
-  };
+  const auto values_at = [&](int position) { return values_behind(source, input_at(node, position)); };
   const auto put = [&](int position, const Array& real, ElementType type, const Quantization& parameters) {
     const TensorId copy =
         graph.add_tensor(constant_of({type, real.shape, store(real, parameters, type, true)}, parameters));
-    copies.add(copy, source.tensor(lstm_input(node, position)).name);
+    copies.add(copy, source.tensor(input_at(node, position)).name);
     graph.set_input({id, position}, copy);
   };
   const auto put_weights = [&](int position, const Array& bias, Affine from) {
-    Weights weights{source, lstm_input(node, position), 0};
+    Weights weights{source, input_at(node, position), 0};
     require(std::cmp_equal(bias.shape.elements(), weights.statistics.ranges.size()), source.describe(id),
             ": a bias does not match its weights");
     weights.choose(source, request, {&scheme, false}, scheme.weight, true,
@@ -129,8 +119,8 @@ inline void quantize_lstm(const Graph& source, Graph& graph, const Request& requ
   // The cell state takes the widest range that runtimes allow, in which tanh has long saturated.
   const float clip = lstm_options(node.operation).cell_clip;
   const float cell_limit = clip > 0 ? std::clamp(std::exp2(std::ceil(std::log2(clip))), 8.0F, 64.0F) : 64;
-  retype(lstm_input(node, operands.state), scheme.activation, output);
-  retype(lstm_input(node, operands.state + 1), ElementType::int16, {cell_limit * 0x1p-15F});
+  retype(input_at(node, operands.state), scheme.activation, output);
+  retype(input_at(node, operands.state + 1), ElementType::int16, {cell_limit * 0x1p-15F});
   for (std::size_t gate = 0; gate + 1 < lstm_intermediates; ++gate)
     retype(node.intermediates[gate], ElementType::int16, gate_sum);
   retype(node.intermediates.back(), scheme.activation, output);

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "qgraph/passes/unique_names.hpp"
-#include "qgraph/quant/detail/constants.hpp"
 #include "qgraph/quant/detail/request.hpp"
+#include "qgraph/quant/detail/weight_statistics.hpp"
 
 // Masks and paddings stand in for infinity with values such as -1e9, next to which all others would round to 0.
 namespace qgraph::detail {
@@ -21,11 +21,9 @@ inline bool holds_mask(Interval range) {
 }
 
 // Whether a mask in an input stays in the output, even if no sample happened to select it.
-inline bool passes_masks_on(const Operation& operation, OutputScale scale) {
-  const bool picks_extremes = operation.is<MaxPool2D>() || operation.is<Maximum>() || operation.is<Minimum>() ||
-                              operation.is<ReduceMax>() || operation.is<ReduceMin>() || operation.is<Relu6>();
-  if (picks_extremes) return false;
-  return scale == OutputScale::same_as_input || operation.is<Add>() || operation.is<Sub>() || operation.is<Mul>();
+inline bool passes_masks_on(const Node& node, OutputScale scale) {
+  if (is_one_of<MaxPool2D, Maximum, Minimum, ReduceMax, ReduceMin, Relu6>(node)) return false;
+  return scale == OutputScale::same_as_input || is_one_of<Add, Sub, Mul>(node);
 }
 
 // Raises the masks that only reach a Softmax or a MaxPool2D to a floor just far enough below the other values to hide
@@ -39,7 +37,7 @@ class MaskTamer {
   void run() {
     for (const NodeId id : graph_.nodes()) {
       const Node& node = graph_.node(id);
-      if (node.inputs.size() != 1 || !is_float(node.inputs[0])) continue;
+      if (node.inputs.size() != 1 || !is_float(graph_, node.inputs[0])) continue;
       if (node.operation.is<MaxPool2D>()) examine(node.inputs[0], 0);
       if (node.operation.is<Softmax>() && node.operation.as<Softmax>().beta > 0)
         examine(node.inputs[0], margin_of(node));
@@ -58,16 +56,12 @@ class MaskTamer {
     std::vector<TensorId> path;
   };
 
-  [[nodiscard]] bool is_float(TensorId id) const { return id && graph_.tensor(id).type == ElementType::float32; }
   [[nodiscard]] Interval& range(TensorId id) const { return request_.ranges[id.index()]; }
   [[nodiscard]] bool is_output(TensorId id) const { return id.index() < is_output_.size() && is_output_[id.index()]; }
 
   static bool only_arranges(const Node& node) {
-    const Operation& operation = node.operation;
-    return !node.inputs.empty() && node.inputs[0] && node.outputs.size() == 1 &&
-           (operation.is<Reshape>() || operation.is<Squeeze>() || operation.is<ExpandDims>() ||
-            operation.is<Transpose>() || operation.is<BroadcastTo>() || operation.is<Tile>() || operation.is<Slice>() ||
-            operation.is<StridedSlice>());
+    return input_at(node, 0) && node.outputs.size() == 1 &&
+           is_one_of<Reshape, Squeeze, ExpandDims, Transpose, BroadcastTo, Tile, Slice, StridedSlice>(node);
   }
 
   // So far below a row's greatest value, all the others together get less than half a step of the output.
@@ -80,7 +74,7 @@ class MaskTamer {
 
   // The range of a constant's values other than its masks, and 0; nothing unless it has masks.
   [[nodiscard]] std::optional<Interval> beside_masks(TensorId id) const {
-    const Tensor* constant = is_float(id) ? constant_behind(graph_, id) : nullptr;
+    const Tensor* constant = is_float(graph_, id) ? constant_behind(graph_, id) : nullptr;
     if (constant == nullptr) return std::nullopt;
     const Array real = real_values(*constant);
     Interval others{0, 0};
@@ -103,12 +97,11 @@ class MaskTamer {
 
   // The range of what a Select or a PadV2 with a mask gives elsewhere.
   [[nodiscard]] std::optional<Interval> beside_selected_masks(const Node& node) const {
-    if (!node.operation.is<Select>() && !node.operation.is<SelectV2>() && !node.operation.is<PadV2>())
-      return std::nullopt;
+    if (!is_one_of<Select, SelectV2, PadV2>(node)) return std::nullopt;
     Interval others{0, 0};
     bool has_masks = false;
     for (const TensorId input : node.inputs) {
-      if (!is_float(input)) continue;
+      if (!is_float(graph_, input)) continue;
       const std::optional<Interval> beside = beside_masks(input);
       const Interval values = beside ? *beside : range_of(input);
       if (!is_ordinary(values)) return std::nullopt;
@@ -124,7 +117,7 @@ class MaskTamer {
       return false;
     for (const std::size_t at : {0U, 1U}) {
       if (!beside_masks(node.inputs[at]) || range_of(node.inputs[at]).max > mask_level ||
-          !is_float(node.inputs[1 - at]))
+          !is_float(graph_, node.inputs[1 - at]))
         continue;
       const Interval flags = range_of(node.inputs[1 - at]);
       const auto is_flag = [](float value) { return value == 0 || value == 1; };
@@ -163,7 +156,8 @@ class MaskTamer {
       for (const int at : {1, 0}) {
         const TensorId mask = node.inputs[static_cast<std::size_t>(at)];
         const TensorId scores = node.inputs[static_cast<std::size_t>(1 - at)];
-        if (!is_float(mask) || !is_float(scores) || !is_ordinary(range(scores)) || !beside_added_masks(root_of(mask)))
+        if (!is_float(graph_, mask) || !is_float(graph_, scores) || !is_ordinary(range(scores)) ||
+            !beside_added_masks(root_of(mask)))
           continue;
         sums_[root_of(mask)].push_back({{writer, at}, range(scores), margin, std::move(path)});
         return;
@@ -184,7 +178,7 @@ class MaskTamer {
   }
 
   TensorId raised_constant(TensorId id, float floor) {
-    const Array real = real_values(*constant_behind(graph_, id));
+    const Array real = values_behind(graph_, id);
     std::vector<float> values = real.bytes.to_vector<float>();
     for (float& value : values) value = std::max(value, floor);
     return add_tensor(

@@ -69,7 +69,10 @@ class ModelQuantizer {
       if (!request.is_called) MaskTamer{graph, request}.run();
     }
     const LayerChoices choices{source_, target, scheme, options, operators_, warnings_};
-    for (Request& request : requests_) request.choices = choices.of(request.index);
+    for (Request& request : requests_) {
+      request.choices = choices.of(request.index);
+      request.excluded.resize(request.choices.size());
+    }
     pin_by_hand();
   }
 
@@ -84,8 +87,7 @@ class ModelQuantizer {
       QuantizeReport report = reporter.report();
       check_float_nodes(report);
       if (!passes_verifier(model, report)) continue;
-      for (std::string& line : unverified_nodes(model, target_.rules, operators_))
-        report.warnings.push_back(std::move(line));
+      append(report.warnings, unverified_nodes(model, target_.rules, operators_));
       const auto is_quantized = [&](bool is_input) { return requests_[0].port_type(is_input) != ElementType::float32; };
       separate_shared_buffers(model, target_.rules);
       update_metadata(model, is_quantized(true) || is_quantized(false), report.warnings);
@@ -201,14 +203,13 @@ class ModelQuantizer {
     if (!mark_exact_callees(request, plan)) return false;
     GraphQuantizer quantizer{source, model.graphs[request.index], plan, request};
     quantizer.run();
-    DeadNodeRemover{model, request.index, calls_}.remove_all();
-    quantizer.copies().name_them(model.graphs[request.index]);
+    quantizer.copies().replace_originals(model, request.index, calls_);
     reporter.add(request, plan, model.graphs[request.index]);
     for (const NodeId id : quantizer.given_layers()) reporter.mark_given_weights(request, id);
     const std::string loss = " many of its channels; a scheme and target with a scale for each channel avoid that";
     for (const NodeId id : quantizer.coarse_layers()) {
       if (options_.keep_coarse_in_float) {
-        request.excluded.emplace(id, "one scale for its weights would lose" + loss);
+        request.exclude(id, "one scale for its weights would lose" + loss);
       } else {
         reporter.add(request, id, "one scale for its weights loses" + loss);
       }
@@ -247,7 +248,7 @@ class ModelQuantizer {
       // The user knows a node by the name that it has in the float model.
       violation.where = describe(source_, violation.graph, violation.node);
       if (report.nodes[violation.graph][violation.node.index()].scheme == nullptr) continue;
-      requests_[violation.graph].excluded.emplace(violation.node, "quantized, " + violation.problem);
+      requests_[violation.graph].exclude(violation.node, "quantized, " + violation.problem);
       can_improve = true;
     }
     if (!can_improve) require_none(violations, target_.rules);

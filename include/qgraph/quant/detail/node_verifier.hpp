@@ -9,9 +9,8 @@
 #include <vector>
 
 #include "qgraph/ir/constants.hpp"
-#include "qgraph/quant/detail/accumulator.hpp"
 #include "qgraph/quant/detail/call_verifier.hpp"
-#include "qgraph/quant/detail/operands.hpp"
+#include "qgraph/quant/detail/weight_verifier.hpp"
 #include "qgraph/quant/target_info.hpp"
 
 namespace qgraph::detail {
@@ -27,7 +26,12 @@ struct NodeKind {
 class NodeVerifier {
  public:
   NodeVerifier(const OperatorInfo& info, const Operation& operation, NodeCheck& node, const TargetInfo& target)
-      : info_{info}, operation_{operation}, node_{node}, target_{target}, name_{target.rules.name} {}
+      : info_{info},
+        operation_{operation},
+        node_{node},
+        target_{target},
+        name_{target.rules.name},
+        weights_{info, operation, node, target.rules} {}
 
   NodeKind run() {
     bool sound = true;
@@ -47,7 +51,7 @@ class NodeVerifier {
       return {scheme != nullptr ? scheme->name : "other", scheme, scheme == nullptr};
     }
     if (type != ElementType::float32 && !converts) return {};
-    if (sound && (!is_layer(info_) || check_float_layer())) apply(target_.unquantized.rules_for(operation_));
+    if (sound && (!is_layer(info_) || weights_.check_float_layer())) apply(target_.unquantized.rules_for(operation_));
     if (converts || key == nullptr) return {};
     return {is_layer(info_) && operand(Kind::weight).is_quantized() ? "weights only" : Unquantized::name};
   }
@@ -55,24 +59,7 @@ class NodeVerifier {
  private:
   using Kind = Role::Kind;
 
-  static bool nearly_equal(double a, double b) { return std::abs(a - b) <= 1e-3 * std::max(a, b); }
-
-  static bool holds_only_zeros(const Value& value) {
-    const std::span<const std::byte> bytes{value.data, value.bytes};
-    return !bytes.empty() &&
-           std::all_of(bytes.begin(), bytes.end(), [](std::byte byte) { return byte == std::byte{}; });
-  }
-
-  // As in "scale" or "channel 2 at scale".
-  static std::string property(const char* name, const Value& value, std::size_t channel) {
-    return value.quantization().per_channel() ? text("channel ", channel, " at ", name) : name;
-  }
-
   [[nodiscard]] const Value& operand(Kind kind) const { return node_.input(position_of(info_, kind)); }
-
-  [[nodiscard]] const Value* find_bias() const {
-    return node_.has_input(position_of(info_, Kind::bias)) ? &operand(Kind::bias) : nullptr;
-  }
 
   // Without any, its operands are plain integers.
   [[nodiscard]] bool has_scales(const Value& key, ElementType type) const {
@@ -121,26 +108,19 @@ class NodeVerifier {
     for (std::size_t channel = 0; channel < parameters.scales.size(); ++channel) {
       const float scale = parameters.scales[channel];
       if (std::isfinite(scale) && (scale > 0 || (scale == 0 && may_be_zero))) continue;
-      return node_.expect(false, {"scale", &value, property("scale", value, channel), scale, "finite and above 0"});
+      return node_.expect(false,
+                          {"scale", &value, channel_property("scale", value, channel), scale, "finite and above 0"});
     }
     const Clamp<std::int64_t> limits = stored_range(value.type);
     for (std::size_t channel = 0; channel < parameters.zero_points.size(); ++channel) {
       const std::int64_t zero = parameters.zero_points[channel];
       if (limits(zero) == zero) continue;
-      return node_.expect(false, {"zero-point", &value, property("zero point", value, channel), zero,
+      return node_.expect(false, {"zero-point", &value, channel_property("zero point", value, channel), zero,
                                   text(limits.low, " to ", limits.high)});
     }
     return node_.expect(parameters.zero_points.size() == parameters.scales.size(),
                         {"zero-point", &value, "a zero point count of", parameters.zero_points.size(),
                          parameters.scales.size(), "each scale has one"});
-  }
-
-  bool check_symmetry(const Value& value) {
-    const std::vector<std::int64_t>& zeros = value.quantization().zero_points;
-    const auto found = std::find_if(zeros.begin(), zeros.end(), [](std::int64_t zero) { return zero != 0; });
-    if (found == zeros.end()) return true;
-    const auto channel = static_cast<std::size_t>(found - zeros.begin());
-    return node_.expect(false, {"symmetry", &value, property("zero point", value, channel), *found, 0});
   }
 
   const SchemeInfo* find_scheme(ElementType type) {
@@ -163,18 +143,6 @@ class NodeVerifier {
     return nullptr;
   }
 
-  // Integer weights stand alone among floats. Float16 ones need a Dequantize.
-  bool check_float_layer() {
-    const Value& weights = operand(Kind::weight);
-    if (const Value* bias = find_bias()) {
-      node_.expect(bias->type == ElementType::float32, {"bias-type", bias, "type", bias->type, "float32"});
-    }
-    if (weights.type == ElementType::float32 || weights.quantization().details) return true;
-    return node_.expect(bits_of(expanded_type(weights.type)) == 8,
-                        {"weight-type", &weights, "type", weights.type, "float32 or int8", "the input is float32"}) &&
-           check_scale_count(position_of(info_, Kind::weight)) && check_symmetry(weights);
-  }
-
   void check_quantized(ElementType type, const SchemeInfo* scheme) {
     static const OperatorRules no_rules;
     const OperatorRules& rules = scheme != nullptr ? scheme->rules_for(operation_) : no_rules;
@@ -184,12 +152,7 @@ class NodeVerifier {
     // Inference reports an output of the wrong type.
     if (!sound || (node_.output_count() > 0 && node_.output().type == ElementType::float32)) return;
     check_output_scale(rules, values);
-    if (scheme == nullptr) return;
-    for (int at = 0; at < node_.input_count(); ++at) {
-      if (node_.has_input(at) && info_.role(at).kind == Kind::weight) sound &= check_weights(at, *scheme, rules);
-    }
-    if (sound && is_layer(info_) && (find_bias() == nullptr || check_bias(*scheme))) check_accumulator(*scheme);
-    if (sound) apply(rules);
+    if (scheme != nullptr && weights_.check_quantized(*scheme, rules)) apply(rules);
   }
 
   bool check_activation(const Value& value, ElementType type, const SchemeInfo* scheme) {
@@ -198,7 +161,7 @@ class NodeVerifier {
         !node_.expect(scales == 1, {"granularity", &value, "a scale count of", scales, 1})) {
       return false;
     }
-    if (scheme != nullptr && scheme->symmetric_activations) check_symmetry(value);
+    if (scheme != nullptr && scheme->symmetric_activations) check_symmetry(node_, value);
     return true;
   }
 
@@ -222,100 +185,6 @@ class NodeVerifier {
     }
   }
 
-  [[nodiscard]] int channel_axis(int position) const {
-    const Shape& shape = node_.input(position).shape;
-    return shape.rank() > 0 ? shape.resolve(info_.role(position).channel_axis) : 0;
-  }
-
-  [[nodiscard]] int channel_count(int position) const {
-    const Shape& shape = node_.input(position).shape;
-    return shape.rank() > 0 ? shape[channel_axis(position)] : 1;
-  }
-
-  // One scale, or one for each output channel.
-  bool check_scale_count(int position) {
-    const Value& weights = node_.input(position);
-    const Quantization& parameters = weights.quantization();
-    const std::size_t scales = parameters.scales.size();
-    const int axis = channel_axis(position);
-    const int channels = channel_count(position);
-    if (scales == 1) return true;
-    return node_.expect(scales == 0 || parameters.axis == axis,
-                        {"granularity", &weights, "its scales along axis", parameters.axis, axis}) &&
-           node_.expect(scales > 0 && std::cmp_equal(scales, channels),
-                        {"granularity", &weights, "a scale count of", scales, text("1 or ", channels)});
-  }
-
-  void check_constant(const Value& learned) {
-    node_.expect(learned.tensor->is_constant() || target_.rules.runtime != Runtime::one,
-                 {"constant", &learned, "values", "computed at run time", "constant ones"});
-  }
-
-  bool check_weights(int position, const SchemeInfo& scheme, const OperatorRules& rules) {
-    const Value& weights = node_.input(position);
-    if (weights.quantization().details || !check_scale_count(position)) return false;
-    check_constant(weights);
-    if (is_layer(info_) ? scheme.symmetric_weights : scheme.symmetric_activations) check_symmetry(weights);
-    const std::size_t scales = weights.quantization().scales.size();
-    const int channels = channel_count(position);
-    if (scales == 1) {
-      return node_.expect(scheme.per_layer || rules.per_layer_weights || channels == 1,
-                          {"granularity", &weights, "a scale count of", scales, channels,
-                           text(name_, " runs ", scheme.name, " only with one for each channel")});
-    }
-    node_.expect(scheme.per_channel && !rules.per_layer_weights,
-                 {"granularity", &weights, "a scale count of", scales, 1,
-                  text(name_, " runs this operator in ", scheme.name, " only with one")});
-    return true;
-  }
-
-  // Returns whether the bias has a type that can be summed.
-  bool check_bias(const SchemeInfo& scheme) {
-    const Value& bias = operand(Kind::bias);
-    const std::vector<float>& weights = operand(Kind::weight).quantization().scales;
-    const double input = operand(Kind::activation).quantization().scales[0];
-    const std::vector<float>& scales = bias.quantization().scales;
-    // With 8-bit weights, runtimes also sum int16 activations in 32 bits.
-    const bool narrow = bias.type == ElementType::int32 && bits_of(scheme.weight) == 8;
-    if (!node_.expect(bias.type == scheme.bias || narrow, {"bias-type", &bias, "type", bias.type, scheme.bias})) {
-      return false;
-    }
-    if (!node_.expect(scales.size() == weights.size(), {"granularity", &bias, "a scale count of", scales.size(),
-                                                        weights.size(), "the weights have so many"})) {
-      return true;
-    }
-    check_symmetry(bias);
-    if (!operation_.is<FullyConnected>() && !operation_.is<TransposeConv>()) check_constant(bias);
-    // Converters share a bias of zeros between layers. Only ONE, and the check of a single scale, object to that.
-    if (scales.size() > 1 && target_.rules.runtime != Runtime::one && holds_only_zeros(bias)) return true;
-    for (std::size_t channel = 0; channel < scales.size(); ++channel) {
-      const auto product = static_cast<float>(input * weights[channel]);
-      if (nearly_equal(scales[channel], product)) continue;
-      node_.expect(false, {"bias-scale", &bias, property("scale", bias, channel), scales[channel], product,
-                           "the input's scale times the weights'"});
-      break;
-    }
-    return true;
-  }
-
-  void check_accumulator(const SchemeInfo& scheme) {
-    ElementType type = scheme.bias;
-    ElementType stated = ElementType::float32;
-    operation_.attributes.get("quantized_bias_type", stated);
-    if (stated == ElementType::int32) type = stated;
-    if (const Value* bias = find_bias()) type = bias->type;
-    // Runtimes rescale only 48 bits of a 64-bit sum.
-    const int bits = type == ElementType::int64 ? 48 : 32;
-    const std::int64_t limit = std::int64_t{1} << (bits - 1);
-    const auto overflow = find_overflow(operand(Kind::activation), operand(Kind::weight),
-                                        channel_axis(position_of(info_, Kind::weight)), find_bias(), double(limit));
-    if (!overflow) return;
-    node_.expect(
-        false, {"accumulator", &operand(Kind::weight), text("channel ", overflow->channel, " at a worst sum of"),
-                static_cast<std::int64_t>(std::clamp(overflow->sum, -0x1p62, 0x1p62)), text(-limit, " to ", limit - 1),
-                text("with the bias, some input overflows ", bits, " bits")});
-  }
-
   void apply(const OperatorRules& rules) {
     for (const RuleInfo* rule : rules.each) {
       if (rule->check != nullptr) rule->check(operation_, node_);
@@ -327,6 +196,7 @@ class NodeVerifier {
   NodeCheck& node_;
   const TargetInfo& target_;
   std::string_view name_;
+  WeightVerifier weights_;
 };
 
 }  // namespace qgraph::detail

@@ -2,23 +2,59 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
+#include <vector>
 
 #include "qgraph/core/affine.hpp"
+#include "qgraph/ops/activation.hpp"
 #include "qgraph/ops/conversion.hpp"
 #include "qgraph/ops/operator_info.hpp"
 
 namespace qgraph::detail {
 
 // The position of an operator's first input of this kind, or -1.
-inline int position_of(const OperatorInfo& info, Role::Kind kind) {
-  const auto found = std::find_if(info.roles.begin(), info.roles.end(), [&](Role role) { return role.kind == kind; });
-  return found == info.roles.end() ? -1 : static_cast<int>(found - info.roles.begin());
+constexpr int position_of(std::span<const Role> roles, Role::Kind kind) {
+  for (std::size_t at = 0; at < roles.size(); ++at) {
+    if (roles[at].kind == kind) return static_cast<int>(at);
+  }
+  return -1;
+}
+
+inline int position_of(const OperatorInfo& info, Role::Kind kind) { return position_of(info.roles, kind); }
+
+// A node's input, unless it is omitted or there is no such position.
+inline TensorId input_at(const Node& node, int position) {
+  const auto at = static_cast<std::size_t>(position);
+  return at < node.inputs.size() ? node.inputs[at] : TensorId{};
 }
 
 // A node's first input of this kind, if it has one.
 inline TensorId input_of(const Node& node, const OperatorInfo& info, Role::Kind kind) {
-  const auto at = static_cast<std::size_t>(position_of(info, kind));
-  return at < node.inputs.size() ? node.inputs[at] : TensorId{};
+  return input_at(node, position_of(info, kind));
+}
+
+inline bool is_float(const Graph& graph, TensorId id) { return id && graph.tensor(id).type == ElementType::float32; }
+
+inline bool any_float(const Graph& graph, const std::vector<TensorId>& ids) {
+  for (const TensorId id : ids) {
+    if (is_float(graph, id)) return true;
+  }
+  return false;
+}
+
+inline bool is_among(TensorId id, const std::vector<TensorId>& ids) {
+  return std::find(ids.begin(), ids.end(), id) != ids.end();
+}
+
+template <class... Ops>
+bool is_one_of(const Node& node) {
+  return (node.operation.is<Ops>() || ...);
+}
+
+inline Activation fused_activation(const Node& node) {
+  Activation activation = Activation::none;
+  node.operation.attributes.get("fused_activation_function", activation);
+  return activation;
 }
 
 // Whether an operator sums activations times weights, and adds a bias. Other weights have the activations' type.
@@ -30,6 +66,10 @@ inline bool is_layer(const OperatorInfo& info) {
 // Whether an operation passes from one type to another, and so belongs to no scheme.
 inline bool only_converts(const Operation& operation) {
   return operation.is<QuantizeOp>() || operation.is<Dequantize>() || operation.is<Cast>();
+}
+
+inline bool holds_only_zeros(std::span<const std::byte> bytes) {
+  return !bytes.empty() && std::all_of(bytes.begin(), bytes.end(), [](std::byte byte) { return byte == std::byte{}; });
 }
 
 // The values that an integer type holds. A symmetric range leaves out the lowest.

@@ -48,10 +48,9 @@ class Reporter {
 
   void add_unreached(const Request& request) {
     const Graph& graph = source_.graphs[request.index];
-    const auto is_float = [&](TensorId id) { return graph.tensor(id).type == ElementType::float32; };
     for (const NodeId id : graph.nodes()) {
       NodeReport& node = start(request, id);
-      node.stays_float = std::any_of(graph.node(id).outputs.begin(), graph.node(id).outputs.end(), is_float);
+      node.stays_float = any_float(graph, graph.node(id).outputs);
       if (node.stays_float && request.choices[id.index()].scheme != nullptr) node.obstacle = unmeasured;
     }
     if (graph.node_count() == 0) return;
@@ -67,7 +66,7 @@ class Reporter {
   }
 
   QuantizeReport report() {
-    for (std::string& line : findings_.lines()) report_.warnings.push_back(std::move(line));
+    append(report_.warnings, findings_.lines());
     return std::move(report_);
   }
 

@@ -68,8 +68,12 @@ struct Request {
   std::span<const Channels> channels{};  // Empty unless they were measured.
   std::vector<Choice> choices{};         // By node.
   std::map<TensorId, Pin> pins{};
-  std::map<NodeId, std::string> excluded{};  // Nodes to keep in float, and why.
-  bool keeps_results_exact = false;          // Rounding would add up in a loop, or change a counter or an index.
+  std::vector<std::string> excluded{};  // By node: why to keep it in float, if there is a reason.
+  bool keeps_results_exact = false;     // Rounding would add up in a loop, or change a counter or an index.
+
+  void exclude(NodeId id, const std::string& reason) {
+    if (excluded[id.index()].empty()) excluded[id.index()] = reason;
+  }
 
   [[nodiscard]] bool follows_one() const { return options.formulas == Formulas::one; }
 

@@ -10,25 +10,17 @@
 
 #include "qgraph/ir/constants.hpp"
 #include "qgraph/ops/all.hpp"
+#include "qgraph/quant/detail/operands.hpp"
 #include "qgraph/quant/rule.hpp"
 
 // The code behind the built-in rules. It takes few template arguments, so that many rules share one instance.
 namespace qgraph::detail {
 
 template <class Op>
-constexpr int first_with_role(Role::Kind kind) {
-  for (int position = 0; const Role role : Op::roles) {
-    if (role.kind == kind) return position;
-    ++position;
-  }
-  return -1;
-}
+inline constexpr int weights_of = position_of(Op::roles, Role::Kind::weight);
 
 template <class Op>
-inline constexpr int weights_of = first_with_role<Op>(Role::Kind::weight);
-
-template <class Op>
-inline constexpr int bias_of = first_with_role<Op>(Role::Kind::bias);
+inline constexpr int bias_of = position_of(Op::roles, Role::Kind::bias);
 
 inline double scale_of(const Value& value) { return value.affine().scale; }
 

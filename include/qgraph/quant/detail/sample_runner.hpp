@@ -10,8 +10,8 @@
 #include "qgraph/core/samples.hpp"
 #include "qgraph/quant/calibrate_options.hpp"
 #include "qgraph/quant/detail/channel_recorder.hpp"
-#include "qgraph/quant/detail/fingerprint.hpp"
 #include "qgraph/quant/detail/fit_sample.hpp"
+#include "qgraph/quant/detail/measured_tensors.hpp"
 #include "qgraph/quant/detail/recorder.hpp"
 #include "qgraph/runtime/basic_interpreter.hpp"
 

@@ -18,7 +18,7 @@ struct Weights {
   bool is_given = false;  // Whether the parameters were learned or set by hand.
 
   Weights(const Graph& graph, TensorId tensor, int channel_axis)
-      : id{tensor}, real{real_values(*constant_behind(graph, id))}, statistics{real, channel_axis} {}
+      : id{tensor}, real{values_behind(graph, id)}, statistics{real, channel_axis} {}
 
   void choose(const Graph& graph, const Request& request, Choice choice, ElementType type, bool symmetric,
               const std::vector<double>& least_scales) {

@@ -154,14 +154,8 @@ class LayerPairing {
     saturates.flip();
     std::for_each(reference_.order.rbegin(), reference_.order.rend(), [&](NodeId id) {
       const Node& node = reference_.graph.node(id);
-      const auto is_one_of = [&](std::initializer_list<OpCode> codes) {
-        return std::find(codes.begin(), codes.end(), node.operation.code) != codes.end();
-      };
-      if (is_one_of({Logistic::code, Tanh::code, Softmax::code, Relu::code, Relu6::code, ReluN1To1::code,
-                     Relu0To1::code, HardSwish::code, ShapeOf::code})) {
-        return;
-      }
-      const bool moves = is_one_of({Reshape::code, Squeeze::code, ExpandDims::code}) && !node.outputs.empty();
+      if (is_one_of<Logistic, Tanh, Softmax, Relu, Relu6, ReluN1To1, Relu0To1, HardSwish, ShapeOf>(node)) return;
+      const bool moves = is_one_of<Reshape, Squeeze, ExpandDims>(node) && !node.outputs.empty();
       if (moves && saturates[node.outputs[0].index()]) return;
       for (const TensorId input : reference_.live_inputs(node)) saturates[input.index()] = false;
     });

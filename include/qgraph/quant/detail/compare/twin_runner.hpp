@@ -2,21 +2,15 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <exception>
-#include <functional>
-#include <memory>
 #include <optional>
-#include <thread>
 #include <utility>
 #include <vector>
 
 #include "qgraph/core/samples.hpp"
-#include "qgraph/passes/pipeline.hpp"
 #include "qgraph/quant/compare_options.hpp"
 #include "qgraph/quant/detail/compare/layer_pairs.hpp"
 #include "qgraph/quant/detail/compare/output_error.hpp"
 #include "qgraph/runtime/basic_interpreter.hpp"
-#include "qgraph/runtime/thread_pool.hpp"
 
 // Running a model beside its reference.
 namespace qgraph::detail::comparing {
@@ -127,7 +121,7 @@ class TwinRunner {
   }
 
   // The same real numbers, as `input` takes them.
-  static Array converted(const Array& values, Affine affine, const Tensor& input) {
+  static Array as_input(const Array& values, Affine affine, const Tensor& input) {
     if (!holds_reals(input) || (values.type == input.type && affine == affine_of(input))) return values;
     std::vector<float> reals(static_cast<std::size_t>(values.shape.elements()));
     read_numbers(values.type, values.bytes.data(), 0, affine, reals);
@@ -153,8 +147,8 @@ class TwinRunner {
       if (holds_reals(first) && sample[at].type != first.type) form.type = ElementType::float32;
       const Array values = with_context([&] { return twins_.samples.origin(at); },
                                         [&] { return fit_sample(sample[at], reference, form); });
-      reference_inputs_[at] = converted(values, affine_of(form), first);
-      model_inputs_[twins_.inputs[at]] = converted(values, affine_of(form), second);
+      reference_inputs_[at] = as_input(values, affine_of(form), first);
+      model_inputs_[twins_.inputs[at]] = as_input(values, affine_of(form), second);
     }
   }
 
@@ -242,115 +236,5 @@ class TwinRunner {
   std::size_t rounded_pair_ = 0;
   double rounded_noise_ = 0;
 };
-
-// A comparison's threads, each with a runner.
-class TwinTeam {
- public:
-  // Pairs the layers, and finds those that are rescaled.
-  explicit TwinTeam(Twins& twins) : twins_{twins}, pool_{threads_for(twins)}, runners_(std::size_t(pool_.workers())) {
-    if (!twins.options.layers) return;
-    twins.pairs = LayerPairing{twins.reference, twins.model, operators_with(twins.kernels)}.run();
-    bool any = false;
-    for (const LayerPair& pair : twins.pairs) {
-      const Shape& shape = twins.model.main().tensor(pair.tensor).shape;
-      const auto channels = static_cast<std::size_t>(pair.may_be_rescaled && shape.rank() > 0 ? shape[-1] : 0);
-      twins.fits.push_back({std::vector<double>(channels), std::vector<double>(channels)});
-      any = any || channels > 0;
-    }
-    if (any) fit_steps();
-  }
-
-  // How many tasks may have results that wait for `collect`.
-  [[nodiscard]] std::size_t slots() const { return 4 * runners_.size(); }
-
-  // Calls `work` for each task on some thread, and then `collect` for each in order, so that sums do not depend on
-  // the number of threads. A task's slot is its number modulo slots().
-  void run(std::size_t tasks, const std::function<void(TwinRunner&, std::size_t)>& work,
-           const std::function<void(std::size_t)>& collect) {
-    std::vector<std::exception_ptr> errors(slots());
-    for (std::size_t first = 0; first < tasks; first += slots()) {
-      const std::size_t count = std::min(slots(), tasks - first);
-      pool_.run(static_cast<int>(count), [&](int slot, int worker) {
-        try {
-          work(runner(static_cast<std::size_t>(worker)), first + static_cast<std::size_t>(slot));
-        } catch (...) {
-          errors[static_cast<std::size_t>(slot)] = std::current_exception();
-        }
-      });
-      for (std::size_t slot = 0; slot < count; ++slot) {
-        if (errors[slot]) std::rethrow_exception(errors[slot]);
-        collect(first + slot);
-      }
-    }
-  }
-
- private:
-  static int threads_for(const Twins& twins) {
-    const int threads = twins.options.threads;
-    require(threads >= 0 && threads <= 1024, "the number of threads must be 1 to 1024, or 0 for all, not ", threads);
-    require(twins.samples.size() > 0, twins.samples.origin(0), " holds no samples");
-    // A thread packs both models' weights, and keeps the results of one. Together they get about 2 GB.
-    double bytes = 1;
-    for (const Graph* graph : {&twins.reference.main(), &twins.model.main()}) {
-      for (const TensorId id : graph->tensors()) {
-        bytes += static_cast<double>(bytes_of(graph->tensor(id).type, graph->tensor(id).shape.elements()));
-      }
-    }
-    const double wanted = threads > 0 ? threads : static_cast<int>(std::thread::hardware_concurrency());
-    return std::max(1, static_cast<int>(std::min({wanted, static_cast<double>(twins.samples.size()), 2e9 / bytes})));
-  }
-
-  TwinRunner& runner(std::size_t worker) {
-    if (!runners_[worker]) runners_[worker] = std::make_unique<TwinRunner>(twins_);
-    return *runners_[worker];
-  }
-
-  void fit_steps() {
-    const std::size_t count = std::min<std::size_t>(twins_.samples.size(), 8);
-    for (std::size_t at = 0; at < count; ++at) {
-      runner(0).start(at * twins_.samples.size() / count);
-      for (std::size_t pair = 0; pair < twins_.fits.size(); ++pair) {
-        if (runner(0).fit(pair).count > 0) twins_.fits[pair] = runner(0).fit(pair);
-      }
-    }
-    for (std::size_t pair = 0; pair < twins_.fits.size(); ++pair) {
-      LayerPair& paired = twins_.pairs[pair];
-      paired.layer.rescaled = twins_.fits[pair].has_factors(twins_.model.main().tensor(paired.tensor));
-      if (!paired.layer.rescaled) twins_.fits[pair] = {};
-    }
-  }
-
-  Twins& twins_;
-  ThreadPool pool_;
-  std::vector<std::unique_ptr<TwinRunner>> runners_;
-};
-
-inline void add(TwinSums& total, const TwinSums& part) {
-  total.own.resize(part.own.size());
-  total.accumulated.resize(part.own.size());
-  total.outputs.resize(part.outputs.size());
-  for (std::size_t pair = 0; pair < part.own.size(); ++pair) {
-    total.own[pair].add(part.own[pair]);
-    total.accumulated[pair].add(part.accumulated[pair]);
-  }
-  for (std::size_t at = 0; at < part.outputs.size(); ++at) total.outputs[at].add(part.outputs[at]);
-}
-
-// The sums over all samples.
-inline TwinSums run_all(const Twins& twins, TwinTeam& team) {
-  TwinSums total;
-  std::vector<TwinSums> parts(team.slots());
-  team.run(
-      twins.samples.size(),
-      [&](TwinRunner& runner, std::size_t sample) {
-        runner.start(sample);
-        parts[sample % parts.size()] = runner.finish();
-      },
-      [&](std::size_t sample) {
-        add(total, parts[sample % parts.size()]);
-        if (twins.options.progress) twins.options.progress(sample + 1, twins.samples.size());
-      });
-  return total;
-}
 
 }  // namespace qgraph::detail::comparing
