@@ -121,9 +121,10 @@ inline Statistics record(const Model& model, const Samples& samples, CalibrateOp
   options.sample_ranges |= method.reads_sample_ranges();
   options.histograms |= method.reads_histogram();
   const MeasuredTensors numbers{model};
-  std::vector<Measured> shares(calibration_shares(model, samples, options),
-                               {std::vector<TensorStatistics>(numbers.count()),
-                                options.channels ? ChannelRecorder{model, kernels.operators()} : ChannelRecorder{}});
+  std::vector<Measured> shares(
+      calibration_shares(model, samples, options),
+      {std::vector<TensorStatistics>(numbers.count()),
+       options.channels ? ChannelRecorder{model, numbers, kernels.operators()} : ChannelRecorder{}});
   run_shares(model, samples, options, kernels, recorders, shares);
   Measured total = merge_shares(std::move(shares));
 
@@ -136,12 +137,7 @@ inline Statistics record(const Model& model, const Samples& samples, CalibrateOp
       if (tensor.is_tainted) tensor = {};
     }
   }
-  for (std::size_t graph = 0, next = 0; graph < model.graphs.size(); ++graph) {
-    for (std::size_t id = 0; id < model.graphs[graph].tensor_id_limit(); ++id, ++next) {
-      const std::size_t number = numbers.of(graph, TensorId{id});
-      if (number != MeasuredTensors::none) total.tensors[number].channels = total.channels.channels(next);
-    }
-  }
+  for (std::size_t at = 0; at < numbers.count(); ++at) total.tensors[at].channels = total.channels.channels(at);
   return {.samples = samples.size(),
           .has_channels = options.channels,
           .has_sample_ranges = options.sample_ranges,

@@ -15,17 +15,18 @@
 namespace qgraph {
 
 QGRAPH_API std::string QuantizeReport::summary() const {
-  std::map<std::string, std::size_t> schemes;
-  std::map<std::string, std::size_t> in_float;
+  using Groups = std::map<std::string, std::vector<std::string>>;
+  Groups schemes;
+  Groups in_float;
   for (const std::vector<NodeReport>& graph : nodes) {
     for (const NodeReport& node : graph) {
-      if (node.scheme != nullptr) ++schemes[std::string{node.scheme->name}];
-      if (node.stays_float) ++in_float[node.operation];
+      if (node.scheme != nullptr) schemes[std::string{node.scheme->name}].push_back(node.where);
+      if (node.stays_float) in_float[node.operation].push_back(node.where);
     }
   }
-  const auto listed = [](const std::map<std::string, std::size_t>& counts) {
+  const auto listed = [](const Groups& groups) {
     std::string list;
-    for (const auto& [name, count] : counts) list += text(list.empty() ? "" : ", ", count, " ", name);
+    for (const auto& [name, members] : groups) list += text(list.empty() ? "" : ", ", members.size(), " ", name);
     return list.empty() ? "none" : list;
   };
   return text("quantized nodes: ", listed(schemes), "\nfloat nodes: ", listed(in_float));
@@ -61,9 +62,7 @@ QGRAPH_API QuantizeReport equalize_and_quantize(Model& model, const Ranges& rang
   Model equalized = model;
   Ranges equalized_ranges = ranges;
   equalize_weights(equalized, equalized_ranges, target, scheme, options, kernels);
-  QuantizeReport report = apply_quantization(equalized, equalized_ranges, target, scheme, options, kernels);
-  model = std::move(equalized);
-  return report;
+  return ModelQuantizer{equalized, equalized_ranges, target, scheme, options, kernels}.run(model);
 }
 
 }  // namespace detail

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <map>
 #include <span>
 #include <utility>
 #include <vector>
@@ -97,16 +96,16 @@ class Stepper {
     Model model;
     std::vector<TensorId> inputs{};  // This and `outputs` have the ids of the whole graph.
     std::vector<TensorId> outputs{};
-    std::map<TensorId, TensorId> copies{};
+    std::vector<TensorId> copies{};  // By tensor of the whole graph.
   };
 
   [[nodiscard]] Life life_of(TensorId id) const { return id.index() < lives_.size() ? lives_[id.index()] : Life{}; }
 
   TensorId copy_tensor(Stretch& stretch, TensorId id, std::size_t first) const {
     if (!id) return id;
-    if (const auto found = stretch.copies.find(id); found != stretch.copies.end()) return found->second;
+    if (stretch.copies[id.index()]) return stretch.copies[id.index()];
     Graph& graph = stretch.model.main();
-    const TensorId copy = stretch.copies[id] = graph.add_tensor(graph_.tensor(id));
+    const TensorId copy = stretch.copies[id.index()] = graph.add_tensor(graph_.tensor(id));
     if (const Life life = life_of(id); life.varies && life.from <= first) {
       stretch.inputs.push_back(id);
       graph.inputs.push_back(copy);
@@ -121,22 +120,24 @@ class Stepper {
     for (std::vector<TensorId>* operands : {&node.inputs, &node.intermediates, &node.outputs}) {
       for (TensorId& operand : *operands) operand = copy_tensor(stretch, operand, first);
     }
-    if (job_.operators.find(node.operation)->subgraphs != nullptr && stretch.model.graphs.size() == 1) {
-      stretch.model.graphs.insert(stretch.model.graphs.end(), model_.graphs.begin() + 1, model_.graphs.end());
-    }
     stretch.model.main().add_node(std::move(node));
   }
 
   [[nodiscard]] Stretch cut(std::size_t first, std::size_t end) const {
-    Stretch stretch{.model = {.graphs = {Graph{}}, .format = model_.format}};
+    Stretch stretch{.model = {.format = model_.format}, .copies = std::vector<TensorId>(graph_.tensor_id_limit())};
+    stretch.model.graphs.emplace_back();
+    bool calls = false;
     for (std::size_t at = first; at < end; ++at) {
+      calls |= job_.operators.find(graph_.node(order_[at]).operation)->subgraphs != nullptr;
       copy_node(stretch, order_[at], first);
       for (const TensorId id : graph_.node(order_[at]).outputs) {
         if (life_of(id).until <= end) continue;
         stretch.outputs.push_back(id);
-        stretch.model.main().outputs.push_back(stretch.copies[id]);
+        stretch.model.main().outputs.push_back(stretch.copies[id.index()]);
       }
     }
+    for (std::size_t at = 1; calls && at < model_.graphs.size(); ++at)
+      stretch.model.graphs.push_back(model_.graphs[at]);
     return stretch;
   }
 

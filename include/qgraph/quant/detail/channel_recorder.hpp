@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "qgraph/kernels/simd/vectorized.hpp"
+#include "qgraph/quant/detail/measured_tensors.hpp"
 #include "qgraph/quant/detail/operands.hpp"
 #include "qgraph/quant/ranges.hpp"
 
@@ -41,18 +42,30 @@ class OrderlessSum {
   std::array<std::int64_t, units.size()> digits_{};
 };
 
-// Measures each channel of the tensors around layers, over the samples that are finite. Tensors are numbered through
-// all graphs.
+// Measures each channel of the tensors around layers, over the samples that are finite. Tensors go by their number
+// in MeasuredTensors.
 class ChannelRecorder {
  public:
   // Measures nothing.
   ChannelRecorder() = default;
 
-  ChannelRecorder(const Model& model, const OperatorSet& operators) {
-    for (const Graph& graph : model.graphs) {
-      const std::size_t first = tensors_.size();
-      tensors_.resize(first + graph.tensor_id_limit());
-      for (const NodeId id : graph.nodes()) choose_tensors(graph, graph.node(id), operators, tensors_.data() + first);
+  ChannelRecorder(const Model& model, const MeasuredTensors& numbers, const OperatorSet& operators)
+      : tensors_(numbers.count()) {
+    for (std::size_t index = 0; index < model.graphs.size(); ++index) {
+      const Graph& graph = model.graphs[index];
+      for (const NodeId id : graph.nodes()) {
+        const Node& node = graph.node(id);
+        const OperatorInfo* info = operators.find(node.operation);
+        const TensorId input = info != nullptr ? input_of(node, *info, Role::Kind::activation) : TensorId{};
+        if (!input || node.outputs.size() != 1) continue;
+        // The operands of layers, and what follows from them with the same number of channels.
+        const std::size_t number = numbers.of(index, input);
+        const bool is_computed = number != MeasuredTensors::none;
+        const std::size_t width = width_of(graph.tensor(node.outputs[0]).shape);
+        if (is_computed && is_layer(*info)) tensors_[number].width = width_of(graph.tensor(input).shape);
+        if (is_layer(*info) || (is_computed && tensors_[number].width == width))
+          tensors_[numbers.of(index, node.outputs[0])].width = width;
+      }
     }
   }
 
@@ -144,18 +157,6 @@ class ChannelRecorder {
 
   static std::size_t width_of(const Shape& shape) {
     return shape.rank() > 0 ? static_cast<std::size_t>(std::max(shape[-1], 0)) : 0;
-  }
-
-  // The operands of layers, and what follows from them with the same number of channels.
-  static void choose_tensors(const Graph& graph, const Node& node, const OperatorSet& operators, Entry* tensors) {
-    const OperatorInfo* info = operators.find(node.operation);
-    if (info == nullptr || node.outputs.size() != 1) return;
-    const TensorId input = input_of(node, *info, Role::Kind::activation);
-    if (!input) return;
-    std::size_t& input_width = tensors[input.index()].width;
-    const std::size_t output_width = width_of(graph.tensor(node.outputs[0]).shape);
-    if (is_layer(*info)) input_width = width_of(graph.tensor(input).shape);
-    if (is_layer(*info) || input_width == output_width) tensors[node.outputs[0].index()].width = output_width;
   }
 
   std::vector<Entry> tensors_;

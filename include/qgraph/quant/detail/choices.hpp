@@ -3,10 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <set>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -18,15 +16,16 @@ namespace qgraph::detail {
 
 // The tensor with this name, and the index of its graph. Throws unless there is exactly one.
 inline std::pair<std::size_t, TensorId> find_tensor(const Model& model, const std::string& name) {
-  std::vector<std::pair<std::size_t, TensorId>> found;
+  std::pair<std::size_t, TensorId> found;
+  std::size_t count = 0;
   for (std::size_t graph = 0; graph < model.graphs.size(); ++graph) {
     for (const TensorId id : model.graphs[graph].tensors()) {
-      if (model.graphs[graph].tensor(id).name == name) found.emplace_back(graph, id);
+      if (model.graphs[graph].tensor(id).name == name && ++count == 1) found = {graph, id};
     }
   }
-  require(!found.empty(), "the model has no tensor ", quote(name), "; if optimizing removed it, quantize without that");
-  require(found.size() == 1, found.size(), " tensors are named ", quote(name));
-  return found[0];
+  require(count > 0, "the model has no tensor ", quote(name), "; if optimizing removed it, quantize without that");
+  require(count == 1, count, " tensors are named ", quote(name));
+  return found;
 }
 
 inline void require_valid(const TensorOptions& tensor) {
@@ -48,7 +47,8 @@ class LayerChoices {
       : model_{model},
         target_{target},
         default_{&scheme, granularity_for(target, scheme, options) == Granularity::channel} {
-    for (const Graph& graph : model.graphs) choices_.emplace_back(graph.node_id_limit(), default_);
+    for (const Graph& graph : model.graphs) first_.push_back(first_.back() + graph.node_id_limit());
+    choices_.assign(first_.back(), default_);
     if (options.layers.empty()) return;
     index_nodes();
     for (const LayerOptions& layers : options.layers) {
@@ -60,14 +60,28 @@ class LayerChoices {
     choose_by_name(options.layers, warnings);
   }
 
-  [[nodiscard]] const std::vector<Choice>& of(std::size_t graph) const { return choices_[graph]; }
+  // By node.
+  [[nodiscard]] std::vector<Choice> of(std::size_t graph) const {
+    return {choices_.data() + first_[graph], choices_.data() + first_[graph + 1]};
+  }
 
  private:
-  struct Place {
-    std::size_t graph;
-    NodeId node;
+  using Nodes = std::vector<std::size_t>;  // Numbered through all graphs.
+
+  // The nodes that go by each name.
+  class Index {
+   public:
+    Nodes& operator[](const std::string& name) {
+      const std::size_t at = places_.emplace(name, lists_.size()).first->second;
+      return at < lists_.size() ? lists_[at] : lists_.emplace_back();
+    }
+
+    [[nodiscard]] bool contains(const std::string& name) const { return places_.contains(name); }
+
+   private:
+    ByName places_;
+    std::vector<Nodes> lists_;
   };
-  using Index = std::unordered_map<std::string, std::vector<Place>>;
 
   // The same for "Conv2D" and "CONV_2D".
   static std::string simplified(std::string_view name) {
@@ -91,11 +105,12 @@ class LayerChoices {
       const Graph& graph = model_.graphs[index];
       for (const NodeId id : graph.nodes()) {
         const Node& node = graph.node(id);
-        by_operator_[simplified(node.operation.name)].push_back({index, id});
-        for (const TensorId output : node.outputs) by_name_[graph.tensor(output).name].push_back({index, id});
+        const std::size_t number = first_[index] + id.index();
+        by_operator_[simplified(node.operation.name)].push_back(number);
+        for (const TensorId output : node.outputs) by_name_[graph.tensor(output).name].push_back(number);
         for (const auto origin : node.origins) {
           const auto source = model_.sources.find(origin);
-          if (source != model_.sources.end()) by_origin_[source->second].push_back({index, id});
+          if (source != model_.sources.end()) by_origin_[source->second].push_back(number);
         }
       }
     }
@@ -119,13 +134,13 @@ class LayerChoices {
     return {&scheme, granularity_for(target_, scheme, options) == Granularity::channel, !layers.scheme.empty()};
   }
 
-  void choose(const std::vector<Place>& places, Choice choice) {
-    for (const Place place : places) choices_[place.graph][place.node.index()] = choice;
+  void choose(const Nodes& nodes, Choice choice) {
+    for (const std::size_t number : nodes) choices_[number] = choice;
   }
 
   void choose_operator(const std::string& name, Choice choice, const OperatorSet& operators, Warnings& warnings) {
     const std::string key = simplified(name);
-    if (const auto found = by_operator_.find(key); found != by_operator_.end()) return choose(found->second, choice);
+    if (by_operator_.contains(key)) return choose(by_operator_[key], choice);
     const auto has_name = [&](const OperatorInfo* info) { return simplified(info->name) == key; };
     require(std::any_of(operators.all().begin(), operators.all().end(), has_name), "there is no operator ", quote(name),
             "; names are as in Conv2D, FullyConnected and Softmax");
@@ -138,12 +153,13 @@ class LayerChoices {
 
   // The key of the alternate names that fit the model; empty for the main ones.
   [[nodiscard]] std::string fitting_key(const std::vector<LayerOptions>& entries) const {
-    std::set<std::string> keys{""};
+    ByName keys;
+    ++keys[""];
     for (const LayerOptions& layers : entries) {
-      for (const auto& [key, names] : layers.alternate) keys.insert(key);
+      for (const auto& [key, names] : layers.alternate) ++keys[key];
     }
     std::vector<std::string> fitting;
-    for (const std::string& key : keys) {
+    for (const auto& [key, uses] : keys) {
       bool fits = true;
       for (const LayerOptions& layers : entries) {
         for (const std::string& name : names_under(key, layers)) fits = fits && is_known(name);
@@ -157,11 +173,11 @@ class LayerChoices {
   // A fused node has several origins, so its own name has the last word.
   void choose_by_name(const std::vector<LayerOptions>& entries, Warnings& warnings) {
     const std::string key = fitting_key(entries);
-    std::set<std::string> seen;
+    ByName uses;
     for (const LayerOptions& layers : entries) {
       for (const std::string& name : names_under(key, layers)) {
         require(is_known(name), "the model has no node ", quote(name), "; a node goes by the name of its output");
-        require(seen.insert(name).second, "node ", quote(name), " is given a scheme twice");
+        require(++uses[name] == 1, "node ", quote(name), " is given a scheme twice");
         if (by_name_.contains(name)) continue;
         if (by_origin_[name].empty()) warnings.push_back("node " + quote(name) + " has a scheme, and was removed");
         choose(by_origin_[name], resolve(layers));
@@ -169,10 +185,10 @@ class LayerChoices {
     }
     for (const LayerOptions& layers : entries) {
       for (const std::string& name : names_under(key, layers)) {
-        const auto found = by_name_.find(name);
-        if (found == by_name_.end()) continue;
-        require(found->second.size() == 1, found->second.size(), " nodes are named ", quote(name));
-        choose(found->second, resolve(layers));
+        if (!by_name_.contains(name)) continue;
+        const Nodes& nodes = by_name_[name];
+        require(nodes.size() == 1, nodes.size(), " nodes are named ", quote(name));
+        choose(nodes, resolve(layers));
       }
     }
   }
@@ -180,7 +196,8 @@ class LayerChoices {
   const Model& model_;
   const TargetInfo& target_;
   Choice default_;
-  std::vector<std::vector<Choice>> choices_;
+  std::vector<std::size_t> first_{0};  // The number of each graph's first node.
+  std::vector<Choice> choices_;
   Index by_name_;
   Index by_origin_;
   Index by_operator_;

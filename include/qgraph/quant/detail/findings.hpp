@@ -1,14 +1,17 @@
 #pragma once
 
 #include <cstddef>
-#include <map>
 #include <string>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include "qgraph/passes/stale_metadata.hpp"
 
 namespace qgraph::detail {
+
+// A count or an index for each name. Each further type of map or set would cost every program compile time.
+using ByName = std::unordered_map<std::string, std::size_t>;
 
 inline void append(Warnings& warnings, const Warnings& more) {
   for (const std::string& line : more) warnings.push_back(line);
@@ -47,7 +50,7 @@ class Findings {
   };
 
   std::vector<Line> lines_;
-  std::map<std::string, std::size_t> index_;
+  ByName index_;
 };
 
 }  // namespace qgraph::detail

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -122,11 +121,11 @@ class ModelQuantizer {
   }
 
   void pin_by_hand() {
-    std::set<std::string> seen;
+    ByName uses;
     std::vector<const TensorOptions*> copies;
     for (const TensorOptions& tensor : options_.tensors) {
       const auto [graph, id] = find_float_tensor(tensor.name);
-      require(seen.insert(tensor.name).second, "tensor ", quote(tensor.name), " is set twice");
+      require(++uses[tensor.name] == 1, "tensor ", quote(tensor.name), " is set twice");
       require_valid(tensor);
       if (tensor.range) {
         requests_[graph].pins[id] = {*tensor.range};
@@ -142,8 +141,8 @@ class ModelQuantizer {
 
   // Carries out, and removes, those of `copies` whose original is not itself waiting for its parameters.
   void copy_parameters(std::vector<const TensorOptions*>& copies) {
-    std::set<std::string> waiting;
-    for (const TensorOptions* copy : copies) waiting.insert(copy->name);
+    ByName waiting;
+    for (const TensorOptions* copy : copies) ++waiting[copy->name];
     std::vector<Plan> plans;
     plans.reserve(requests_.size());
     for (const Request& request : requests_) plans.emplace_back(source_.graphs[request.index], request);

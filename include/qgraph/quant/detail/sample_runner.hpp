@@ -41,9 +41,7 @@ class SampleRunner {
         interpreter_{
             model, kernels, {.threads = threads, .observer = [this](int graph, TensorId id, const Value& value) {
                                observe(static_cast<std::size_t>(graph), id, value);
-                             }}} {
-    for (const Graph& graph : model.graphs) first_tensor_.push_back(first_tensor_.back() + graph.tensor_id_limit());
-  }
+                             }}} {}
 
   void run(const Samples& samples, std::size_t index) {
     const std::vector<Array> sample = samples[index];
@@ -85,7 +83,7 @@ class SampleRunner {
     tensor.range.include(extent.range);
     if (options_.sample_ranges) include_in_sample_range(tensor, values, extent.range);
     if (options_.histograms) tensor.histogram.observe(values, extent);
-    total_.channels.observe(first_tensor_[graph] + id.index(), value.shape, values);
+    total_.channels.observe(number, value.shape, values);
     if (recorder_ != nullptr) recorder_->observe(number, values);
   }
 
@@ -119,7 +117,6 @@ class SampleRunner {
   Recorder* recorder_;
   std::vector<TensorStatistics> sample_;
   BasicInterpreter interpreter_;
-  std::vector<std::size_t> first_tensor_{0};  // Of each graph, as ChannelRecorder counts.
   const Tensor* culprit_ = nullptr;
   bool saw_nan_ = false;
 };

@@ -36,7 +36,6 @@ class Wiring {
     return wiring;
   }
 
-  [[nodiscard]] std::size_t inputs() const { return inputs_; }
   [[nodiscard]] std::size_t outputs() const { return outputs_; }
 
   // Calls `action(index, input channel, output channel)` for each weight.
