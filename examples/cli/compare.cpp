@@ -65,7 +65,7 @@ int compare(const CompareArguments& arguments) {
   refuse_to_replace("--html", arguments.html, {arguments.reference, arguments.model, arguments.labels});
   const Model reference = read_model(arguments.reference);
   const Model model = read_model(arguments.model);
-  const Samples samples = load_samples(arguments.data, reference.main());
+  const Samples samples = load_samples(arguments.data, reference.main(), true);
   CompareOptions options{.layers = arguments.top > 0,
                          .labelled_output = arguments.labelled_output,
                          .threads = arguments.threads,

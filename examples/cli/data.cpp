@@ -30,6 +30,8 @@ Samples read_source(const fs::path& path, const DataUse& use) {
   return read_samples(path);
 }
 
+bool is_float(const Tensor& input) { return detail::is_floating(input.type); }
+
 // Applies --mean and --std.
 class Scaling {
  public:
@@ -48,7 +50,7 @@ class Scaling {
   // Of several float inputs, it scales those that get integers, such as the image beside a vector of features.
   void apply(std::vector<Array>& sample, const std::vector<Tensor>& inputs) const {
     if (mean_.empty() || sample.size() != inputs.size()) return;
-    const auto is_float = [](const Tensor& input) { return detail::is_floating(input.type); };
+
     const auto float_inputs = std::count_if(inputs.begin(), inputs.end(), is_float);
     require(float_inputs > 0, "--mean and --std are for a float input, and the model has none");
     bool applied = false;
@@ -111,7 +113,7 @@ struct Joined {
 
 }  // namespace
 
-Samples load_samples(const DataArguments& arguments, const Graph& graph) {
+Samples load_samples(const DataArguments& arguments, const Graph& graph, bool takes_reals) {
   const std::vector<std::string>& paths = arguments.data;
   if (paths.empty()) return {};
   if (paths.size() > 1) detail::require_data_for_each_input(graph, paths.size());
@@ -127,6 +129,11 @@ Samples load_samples(const DataArguments& arguments, const Graph& graph) {
             joined.size());
   }
   origins.resize(std::max(origins.size(), joined.inputs.size()), quote(paths[0]));
+  if (takes_reals && std::none_of(joined.inputs.begin(), joined.inputs.end(), is_float)) {
+    for (Tensor& input : joined.inputs) {
+      if (!input.quantization.empty()) input.type = ElementType::float32;
+    }
+  }
   return {std::move(joined), std::move(origins)};
 }
 

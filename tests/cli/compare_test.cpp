@@ -63,6 +63,15 @@ TEST_CASE("a tensor's name stays text in the page, which needs no other file") {
   CHECK(count_of(page, " src=") == 0);
 }
 
+TEST_CASE("compare scales pixels for a reference whose input is quantized") {
+  const Scratch folder;
+  write_inputs(folder, "dense");
+  write_npy(Random{1}.array<std::uint8_t>({4, 8}), folder / "pixels.npy");
+  REQUIRE(command(folder, "quantize m.tflite q.tflite --data x.npy --scheme s8").status == 0);
+  CHECK_HOLDS(command(folder, "compare q.tflite q.tflite --data pixels.npy").err, "--mean and --std");
+  CHECK_HOLDS(command(folder, "compare q.tflite q.tflite --data pixels.npy --mean 128 --std 128").out, "exact");
+}
+
 TEST_CASE("quantize --min-sqnr writes a config that gives the same file, or says that the goal is out of reach") {
   const Scratch folder;
   write_inputs(folder, "dense");

@@ -131,6 +131,14 @@ Model huge_logits() {
       Logistic{}, {net.builder.add(Conv2D{}, {net.relu_conv(net.x, 8), net.learned({4, 1, 1, 8}, 200)})}));
 }
 
+// As a policy with a forbidden action has them.
+Model masked_logits() {
+  Net net;
+  const TensorId logits = net.conv(net.relu_conv(net.x, 8), 4);
+  const TensorId mask = net.builder.constant("mask", floats({4}, {0, 0, -INFINITY, 0}));
+  return net.finish(net.builder.add(Softmax{}, {net.builder.add(Add{}, {logits, mask})}));
+}
+
 // The layers are in the branches of an If.
 Model called_layers() {
   Net main;
@@ -180,8 +188,8 @@ Setting litert_s16x8() { return {litert_s8().target, S16x8::name, Granularity::c
 
 TEST_CASE("the accurate recipe gains on the activations of every kind of graph") {
   const SampleList samples = scenes(1, 96);
-  for (int number = 0;
-       const auto make : {strides_and_groups, branches, upsampling, flattening, global_pool, huge_logits}) {
+  for (int number = 0; const auto make : {strides_and_groups, branches, upsampling, flattening, global_pool,
+                                          huge_logits, masked_logits}) {
     CAPTURE(number);
     CHECK(gain(make(), samples) > 3);
     ++number;

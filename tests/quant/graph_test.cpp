@@ -51,6 +51,71 @@ TEST_CASE("a fixed scale survives a Concatenation with a wider range") {
   CHECK(distance(quantized.run(sample), {0, 4, 0.5F, 0.982F}) <= quantized.step());
 }
 
+TEST_CASE("a bound that no value reaches leaves the others their steps") {
+  GraphBuilder builder;
+  const TensorId x = builder.input("x", f32, {1, 3});
+  const TensorId raised = builder.add(Maximum{}, {x, builder.constant("low", floats({3}, {-100, -100, 2}))});
+  const Model model =
+      builder.finish_model({builder.add(Minimum{}, {raised, builder.constant("high", filled({}, 1000))})});
+  const std::vector<Array> sample{floats({1, 3}, {-1, 0.3F, 1})};
+  for (const Setting& setting : all_settings()) {
+    CAPTURE(to_string(setting));
+    if (setting.scheme == S16::name) continue;  // ONE has neither operator for int16.
+    CHECK(distance(Quantized{model, {sample}, setting}.run(sample), {-1, 0.3F, 2}) < 0.02F);
+  }
+}
+
+TEST_CASE("an epsilon that guards a division, root or logarithm is not rounded away") {
+  const auto guarded = [](const auto& finish) {
+    GraphBuilder builder;
+    const TensorId x = builder.input("x", f32, {1, 3});
+    const TensorId y =
+        builder.add(FullyConnected{}, {x, builder.constant("w", floats({3, 3}, {1, 0, 0, 0, 1, 0, 0, 0, 1}))});
+    const TensorId energy = builder.add(Add{}, {builder.add(Mul{}, {y, y}), builder.constant("e", filled({}, 1e-6F))});
+    return builder.finish_model({finish(builder, y, energy)});
+  };
+  const std::vector<Array> sample{floats({1, 3}, {0, 0.02F, 1.02F})};
+  const SampleList samples{{floats({1, 3}, {1e-4F, 0.02F, 1.02F})}};
+  const auto run = [&](const Model& model, RecipeOptions options = {}) {
+    options.io = Io::float32;
+    return Quantized{model, samples, litert_s8(), options}.run(sample);
+  };
+  const Model sign = guarded([](GraphBuilder& builder, TensorId y, TensorId energy) {
+    return builder.add(Div{}, {y, builder.add(Sqrt{}, {energy})});
+  });
+  CHECK(distance(run(sign), {0, 1, 1}) < 0.01F);
+  CHECK(distance(run(sign, {.recipe = Recipe::plain}), {0, 1, 1}) < 0.01F);
+  const Model normal = guarded([](GraphBuilder& builder, TensorId y, TensorId energy) {
+    return builder.add(Mul{}, {y, builder.add(Rsqrt{}, {energy})});
+  });
+  CHECK(distance(run(normal), {0, 1, 1}) < 0.01F);
+  const Model level =
+      guarded([](GraphBuilder& builder, TensorId /*y*/, TensorId energy) { return builder.add(Log{}, {energy}); });
+  CHECK(distance(run(level), {-13.82F, -7.82F, 0.04F}) < 0.02F);
+
+  RecipeOptions strict;
+  strict.strict = true;
+  CHECK(Quantized{level, samples, litert_s8(), strict}.summary.ends_with("float nodes: none"));
+}
+
+TEST_CASE("a mask of -10000 leaves the other values their steps, as a pad value and in a bias") {
+  GraphBuilder builder;
+  TensorId x = builder.input("x", f32, {1, 1, 2, 1});
+  x = builder.add(PadV2{}, {x, builder.constant("by", Array::of<int>({4, 2}, {0, 0, 1, 0, 1, 0, 0, 0})),
+                            builder.constant("value", filled({}, -1e4F))});
+  const std::vector<Array> image{floats({1, 1, 2, 1}, {-1, 0.5F})};
+  const Quantized pooled{builder.finish_model({builder.add(pool_of<MaxPool2D>(2), {x})}), {image}};
+  CHECK(distance(pooled.run(image), {-1, 0.5F}) < 0.01F);
+
+  GraphBuilder other;
+  x = other.add(Relu{}, {other.input("x", f32, {1, 1})});
+  x = other.add(FullyConnected{},
+                {x, other.constant("w", floats({3, 1}, {1, -1, 0})), other.constant("b", floats({3}, {0, 0, -1e4F}))});
+  const std::vector<Array> one{filled({1, 1}, 1)};
+  CHECK(distance(Quantized{other.finish_model({other.add(Softmax{}, {x})}), {one}}.run(one), {0.881F, 0.119F, 0}) <
+        0.01F);
+}
+
 TEST_CASE("a pad value of minus infinity saturates, and leaves the input's scale") {
   GraphBuilder builder;
   const TensorId x = builder.input("x", f32, {1, 4, 4, 1});

@@ -46,7 +46,7 @@ struct QuantizeOptions {
   Io io = Io::quantized;
   bool equalize = true;              ///< Per layer: whether to even out the channels of neighbouring layers first.
   bool correct_bias = true;          ///< Per layer: whether biases make up for the mean error of the rounded weights.
-  bool keep_coarse_in_float = true;  ///< Per layer: whether a layer that one scale would ruin stays in float.
+  bool keep_coarse_in_float = true;  ///< Whether a node that one scale would ruin stays in float.
   bool strict = false;               ///< Whether it is an error that a node stays in float, unless `layers` say so.
   std::optional<ElementType> input_type{};   ///< For the float inputs, in place of what `io` says.
   std::optional<ElementType> output_type{};  ///< For the float outputs, in place of what `io` says.

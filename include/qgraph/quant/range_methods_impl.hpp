@@ -143,9 +143,9 @@ QGRAPH_API Interval MovingAverage::operator()(const TensorStatistics& tensor) co
 QGRAPH_API Interval LeastError::operator()(const TensorStatistics& tensor) const {
   require(bits >= 2 && bits <= 32, "the number of bits must be 2 to 32, not ", bits);
   // The quantizer knows a mask by its size, and saturates it by itself.
-  constexpr float highest_mask = -1e4F;
+
   const Interval whole = tensor.range;
-  if (whole.min <= highest_mask || std::isinf(whole.max) || whole.min >= whole.max) return whole;
+  if (whole.min <= detail::mask_level || std::isinf(whole.max) || whole.min >= whole.max) return whole;
 
   const std::vector<Histogram::Bin> bins = tensor.histogram.bins();
   detail::HistogramSide negative;

@@ -64,6 +64,9 @@ struct Ranges {
 
 namespace detail {
 
+// Values this low may be masks, which stand for minus infinity. BERT adds -10000.
+inline constexpr float mask_level = -9999;
+
 inline Interval overlap(Interval left, Interval right) {
   return {std::max(left.min, right.min), std::min(left.max, right.max)};
 }

@@ -54,7 +54,7 @@ QGRAPH_API Ranges Statistics::ranges(const Model& model, const RangeMethod& meth
   require(
       detail::MeasuredTensors{model}.count() == tensors.size() && detail::fingerprint_of(model) == fingerprint,
       "the statistics are of another model, or of this one with other weights or optimizations; calibrate it again, "
-      "with the same target and recipe");
+      "with the same target and recipe, and optimize in both steps or in neither (--no-optimize)");
   return detail::ranges_from(*this, model, method);
 }
 

@@ -131,12 +131,15 @@ class Judge {
                                     .quantization = graph.tensor(graph.outputs[output]).quantization,
                                     .data = actual.bytes});
     const float bound = output < outputs_ ? infinity : bounds_[output - outputs_];
+    // Masks would drown all other values, and among logits the quantizer raises them.
+    const float highest_mask = output < outputs_ ? -1e8F : mask_level;
     const View<const float> wanted = expected.view<float>();
     const View<const float> given = real.view<float>();
     double signal = 0;
     double noise = 0;
     for (std::int64_t at = 0, count = wanted.size(), known = given.size(); at < count; ++at) {
       const double value = std::clamp(wanted[at], -bound, bound);
+      if (value <= highest_mask) continue;
       const double error = value - (at < known ? std::clamp(given[at], -bound, bound) : 0);
       signal += value * value;
       noise += error * error;

@@ -105,6 +105,8 @@ class RangeChooser {
           range = best_range(id, {0, survey_[id.index()].channels.size()}, gains[id.index()]);
         }
         if (is_shown_[id.index()]) range.include(calibrated_[id.index()]);
+        // It changes no scale, and tells the quantizer that a divisor is positive.
+        if (const float least = calibrated_[id.index()].min; least > 0 && least < range.max) range.min = least;
         if (is_ordinary(range) && survey_[id.index()].samples > 0) ranges[id.index()] = range;
       }
     }

@@ -13,7 +13,7 @@
 namespace qgraph::detail::accurate {
 
 // Masks, infinities and tensors of one value are the quantizer's business.
-inline bool is_ordinary(Interval range) { return range.min < range.max && range.min > -9999 && range.max < 1e12F; }
+inline bool is_ordinary(Interval range) { return range.min < range.max && range.min > mask_level && range.max < 1e12F; }
 
 struct ChannelSurvey {
   Tail above;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <map>
 #include <optional>
 #include <span>
 #include <utility>
@@ -30,7 +29,8 @@ inline bool passes_masks_on(const Node& node, OutputScale scale) {
 // them, and gives the tensors on the way ranges that end there.
 class MaskTamer {
  public:
-  MaskTamer(Graph& graph, Request& request) : graph_{graph}, request_{request}, is_output_(graph.tensor_id_limit()) {
+  MaskTamer(Graph& graph, Request& request)
+      : graph_{graph}, request_{request}, is_output_(graph.tensor_id_limit()), sums_(graph.tensor_id_limit()) {
     for (const TensorId id : graph.outputs) is_output_[id.index()] = true;
   }
 
@@ -42,12 +42,15 @@ class MaskTamer {
       if (node.operation.is<Softmax>() && node.operation.as<Softmax>().beta > 0)
         examine(node.inputs[0], margin_of(node));
     }
-    for (const auto& [root, sums] : sums_) tame_added(root, sums);
+    for (std::size_t root = 0; root < sums_.size(); ++root) {
+      if (!sums_[root].empty()) tame_added(TensorId{root}, sums_[root]);
+    }
+    for (const NodeId id : graph_.nodes()) {
+      if (graph_.node(id).operation.is<Softmax>()) mark_untamed(input_at(graph_.node(id), 0));
+    }
   }
 
  private:
-  static constexpr float mask_level = -9999;  // BERT adds -10000.
-
   // An Add of a mask, on its way to a Softmax or a MaxPool2D.
   struct Sum {
     Use mask;
@@ -142,6 +145,31 @@ class MaskTamer {
     return id;
   }
 
+  // In front of a maximum, a selected mask that is large enough needs no floor.
+  [[nodiscard]] bool saturates(const Node& node) const {
+    for (const TensorId input : node.inputs) {
+      if (is_float(graph_, input) && holds_mask(range_of(input))) return true;
+    }
+    return false;
+  }
+
+  // Makes holds_mask() true for a tensor.
+  void mark_as_mask(TensorId id) const { range(id).min = std::min(range(id).min, -1e30F); }
+
+  // A mask that came another way, as in a layer's bias, would leave the scores no steps. Its way stays in float.
+  void mark_untamed(TensorId scores) const {
+    for (std::vector<TensorId> open{scores}; !open.empty();) {
+      const TensorId id = open.back();
+      open.pop_back();
+      if (!is_float(graph_, id) || range(id).min > mask_level || range(id).max > -mask_level / 8 ||
+          holds_mask(range(id)))
+        continue;
+      mark_as_mask(id);
+      if (!graph_.producer(id)) continue;
+      for (const TensorId input : graph_.node(graph_.producer(id)).inputs) open.push_back(input);
+    }
+  }
+
   void examine(TensorId id, float margin) {
     std::vector<TensorId> path;
     for (;; id = graph_.node(graph_.producer(id)).inputs[0]) {
@@ -159,11 +187,11 @@ class MaskTamer {
         if (!is_float(graph_, mask) || !is_float(graph_, scores) || !is_ordinary(range(scores)) ||
             !beside_added_masks(root_of(mask)))
           continue;
-        sums_[root_of(mask)].push_back({{writer, at}, range(scores), margin, std::move(path)});
+        sums_.at(root_of(mask).index()).push_back({{writer, at}, range(scores), margin, std::move(path)});
         return;
       }
-    } else if (std::optional<Interval> others = beside_selected_masks(node); others && margin > 0) {
-      // In front of a maximum, a selected mask just saturates.
+    } else if (std::optional<Interval> others = beside_selected_masks(node);
+               others && (margin > 0 || !saturates(node))) {
       others->min -= margin;
       raise_constants(writer, others->min);
       for (const TensorId tensor : path) range(tensor) = *others;
@@ -258,14 +286,14 @@ class MaskTamer {
                      .outputs = {raised},
                      .origins = graph_.node(reader).origins},
                     writer ? graph_.next(writer) : graph_.nodes().front());
-    range(root).min = std::min(range(root).min, -1e30F);
+    mark_as_mask(root);
     return raised;
   }
 
   Graph& graph_;
   Request& request_;
   std::vector<bool> is_output_;
-  std::map<TensorId, std::vector<Sum>> sums_;  // By the tensor in which their mask starts.
+  std::vector<std::vector<Sum>> sums_;  // By the tensor in which their mask starts.
   std::optional<UniqueNames> names_;
 };
 

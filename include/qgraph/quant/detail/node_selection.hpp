@@ -34,6 +34,7 @@ class NodeSelection {
     for (auto at = order_.rbegin(); at != order_.rend(); ++at) infer_input_range(*at);
     for (const NodeId id : order_) choose_type(id);
     for (auto at = order_.rbegin(); at != order_.rend(); ++at) keep_indices_exact(*at);
+    for (auto at = order_.rbegin(); at != order_.rend(); ++at) keep_divisors_positive(*at);
     while (exclude_around_masks()) continue;
   }
 
@@ -91,6 +92,7 @@ class NodeSelection {
     bool is_masked = false;
     bool is_output = false;
     bool must_be_exact = false;
+    bool must_stay_positive = false;
   };
 
   [[nodiscard]] bool is_only_reader(NodeId reader, TensorId id) const {
@@ -273,6 +275,61 @@ class NodeSelection {
     for (const TensorId input : node.inputs) {
       if (is_float(graph_, input) || (input && request_.keeps_results_exact))
         tensors_[input.index()].must_be_exact = true;
+    }
+  }
+
+  // The input at whose 0 a node has a pole, if it has one.
+  [[nodiscard]] TensorId divisor_of(const Node& node) const {
+    if (is_one_of<Div, FloorDiv, FloorMod>(node)) return input_at(node, 1);
+    const bool inverts = node.operation.is<Pow>() && input_at(node, 1) && range(node.inputs[1]).min < 0;
+    return inverts || is_one_of<Log, Rsqrt>(node) ? input_at(node, 0) : TensorId{};
+  }
+
+  // Whether a tensor is positive, and its greatest value is more than `ratio` times its least.
+  [[nodiscard]] bool spans(TensorId id, float ratio) const {
+    return !is_pinned(id) && range(id).min > 0 && range(id).max > ratio * range(id).min;
+  }
+
+  // Whether a node keeps a tensor above 0, as by adding an epsilon, and 8 bits would undo that. So would 16 bits, which
+  // runtimes look up in a table of 512 entries.
+  [[nodiscard]] bool loses_its_floor(TensorId id) const {
+    const NodeId writer = graph_.producer(id);
+    if (!writer || choice(writer).is_explicit || !spans(id, 512)) return false;
+    const Node& node = graph_.node(writer);
+    if (!is_one_of<Add, Maximum>(node)) return is_one_of<Softmax, Logistic, Exp>(node);
+    return node.inputs.size() == 2 && (is_constant(node.inputs[0]) || is_constant(node.inputs[1]));
+  }
+
+  void protect_if_positive(TensorId id) {
+    if (is_float(graph_, id) && range(id).min > 0 && !is_pinned(id)) tensors_[id.index()].must_stay_positive = true;
+  }
+
+  // A divisor that is rounded to 0 gives a float node infinity or NaN. So the positive values that lead to it stay in
+  // float too, back to the nearest layers.
+  void keep_divisors_positive(NodeId id) {
+    const Node& node = graph_.node(id);
+    const OperatorInfo* info = request_.operators.find(node.operation);
+    if (request_.follows_one() || nodes_[id.index()].outputs.empty() || info == nullptr || is_layer(*info)) return;
+    if (!nodes_[id.index()].computes || (is_quantized(id) && choice(id).is_explicit)) return;
+    if (tensors_[node.outputs[0].index()].must_stay_positive) {
+      if (is_quantized(id))
+        keep_in_float(id, "its result leads to a division, root or logarithm, and must not become 0");
+      for (const TensorId input : node.inputs) protect_if_positive(input);
+    }
+    const TensorId divisor = divisor_of(node);
+    if (!divisor) return;
+    if (request_.options.keep_coarse_in_float && !request_.options.strict) avoid_pole(id, divisor);
+    if (!is_quantized(id)) protect_if_positive(divisor);
+  }
+
+  // Near a pole, as in the normalization of a row of zeros, no one scale suits a node's input, nor its result.
+  void avoid_pole(NodeId id, TensorId divisor) {
+    if (is_quantized(id) && loses_its_floor(divisor)) keep_in_float(id, "its smallest inputs would be rounded to 0");
+    const TensorId result = graph_.node(id).outputs[0];
+    if (is_quantized(id) || !spans(result, 64)) return;
+    for (const Use use : graph_.consumers(result)) {
+      if (is_quantized(use.node) && !choice(use.node).is_explicit && graph_.node(use.node).operation.is<Mul>())
+        keep_in_float(use.node, "the smallest of its factors would get fewer than 4 steps");
     }
   }
 

@@ -120,6 +120,15 @@ class Plan : public NodeSelection {
            std::none_of(plan.inputs.begin(), plan.inputs.end(), is_masked);
   }
 
+  // A constant bound may saturate on the side where it bounds nothing, as 1000 does in Minimum(x, 1000).
+  [[nodiscard]] Interval needed_range(NodeId reader, TensorId id) const {
+    Interval needed = range(id);
+    if (!is_constant(id) || is_pinned(id)) return needed;
+    if (graph_.node(reader).operation.is<Maximum>()) needed.min = 0;
+    if (graph_.node(reader).operation.is<Minimum>()) needed.max = 0;
+    return needed;
+  }
+
   void choose_shared_parameters(NodeId id) {
     NodePlan& plan = nodes_[id.index()];
     if (keeps_own_range(plan)) return;
@@ -127,10 +136,10 @@ class Plan : public NodeSelection {
     Interval all;
     bool may_widen = !request_.follows_one();
     for (const TensorId input : plan.inputs) {
-      all.include(range(input));
+      all.include(needed_range(id, input));
       may_widen = may_widen && !is_pinned(input);
     }
-    Encoding shared = common_encoding(plan).value_or(encoding_of(all, *plan.choice.scheme));
+    Encoding shared = common_encoding(id).value_or(encoding_of(all, *plan.choice.scheme));
     for (const TensorId output : plan.outputs) {
       if (is_pinned(output)) {
         shared = encoding(output);
@@ -150,13 +159,14 @@ class Plan : public NodeSelection {
   }
 
   // The parameters that all computed inputs have, if they do and the constant ones fit them.
-  [[nodiscard]] std::optional<Encoding> common_encoding(const NodePlan& plan) const {
+  [[nodiscard]] std::optional<Encoding> common_encoding(NodeId id) const {
+    const NodePlan& plan = nodes_[id.index()];
     const SchemeInfo& scheme = *plan.choice.scheme;
     std::optional<Encoding> common;
     Interval constants;
     for (const TensorId input : plan.inputs) {
       if (is_constant(input) && !is_pinned(input)) {
-        constants.include(range(input));
+        constants.include(needed_range(id, input));
         continue;
       }
       const Encoding own = encoding_in(input, scheme.activation, scheme.symmetric_activations);
