@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <string_view>
+#include <type_traits>
 
 #include "qgraph/core/element_type.hpp"
 
@@ -22,14 +23,34 @@ struct PerChannel {
   static constexpr Granularity value = Granularity::channel;
 };
 
-/// How a whole model is quantized: its element types, and where zero points must be 0.
+namespace detail {
+
+// Whether `S` is meant as a scheme. If so, it must have every trait: a failed constraint would not say which it lacks.
 template <class S>
-concept Scheme = QuantizedElement<typename S::Activation> && QuantizedElement<typename S::Weight> &&
-    std::signed_integral<typename S::Bias> && requires {
-  { S::name } -> std::convertible_to<std::string_view>;
-  { S::symmetric_activations } -> std::convertible_to<bool>;
-  { S::symmetric_weights } -> std::convertible_to<bool>;
-};
+constexpr bool has_scheme_traits() {
+  constexpr bool activation = requires { typename S::Activation; };
+  constexpr bool weight = requires { typename S::Weight; };
+  constexpr bool bias = requires { typename S::Bias; };
+  constexpr bool name = requires { std::string_view{S::name}; };
+  constexpr bool activation_symmetry = requires { typename std::bool_constant<S::symmetric_activations>; };
+  constexpr bool weight_symmetry = requires { typename std::bool_constant<S::symmetric_weights>; };
+  constexpr bool meant = activation_symmetry || weight_symmetry || (activation && weight);
+  static_assert(!meant || activation, "a scheme needs `using Activation`, such as std::int8_t");
+  static_assert(!meant || weight, "a scheme needs `using Weight`, such as std::int8_t");
+  static_assert(!meant || bias, "a scheme needs `using Bias`, such as std::int32_t");
+  static_assert(!meant || name, "a scheme needs `static constexpr std::string_view name`");
+  static_assert(!meant || activation_symmetry, "a scheme needs `static constexpr bool symmetric_activations`");
+  static_assert(!meant || weight_symmetry, "a scheme needs `static constexpr bool symmetric_weights`");
+  return meant;
+}
+
+}  // namespace detail
+
+/// How a whole model is quantized: a `name`; the types `Activation`, `Weight` and `Bias`; and whether zero points must
+/// be 0, as `symmetric_activations` and `symmetric_weights`.
+template <class S>
+concept Scheme = detail::has_scheme_traits<S>() && QuantizedElement<typename S::Activation> &&
+    QuantizedElement<typename S::Weight> && std::signed_integral<typename S::Bias>;
 
 /// Asymmetric uint8 activations and weights, int32 bias.
 struct U8 {

@@ -44,6 +44,8 @@ inline constexpr Role index{Role::Kind::index};
 inline constexpr Role flag{Role::Kind::flag};
 inline constexpr Role state{Role::Kind::state};
 inline constexpr Role other{Role::Kind::other};
+
+/// Weights whose output channels lie along `channel_axis`.
 constexpr Role weight(int channel_axis) { return {Role::Kind::weight, channel_axis}; }
 }  // namespace role
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "qgraph/passes/detail/pass_names.hpp"
-#include "qgraph/passes/pass.hpp"
+#include "qgraph/passes/pass_check.hpp"
 #include "qgraph/passes/substitute_squeeze_to_reshape.hpp"
 
 #ifndef QGRAPH_COMPILED
@@ -43,11 +43,15 @@ Warnings optimize_with_given_kernels(Model& model, const OptimizeOptions& option
   if constexpr (sizeof...(Passes) == 0) {
     return run_passes(model, collect_passes<std::void_t<Passes...>>(true, nullptr), options);
   } else {
-    return run_passes(model, infos_of<false>(TypeList<Passes...>{}), options);
+    return run_passes(model, checked_infos<false, Passes...>(), options);
   }
 }
 
 }  // namespace detail
+
+/// The descriptor of `P`, for run_passes().
+template <class P>
+inline constexpr PassInfo pass_info = detail::checked_info<P>();
 
 /// The passes that run when none is named: those that keep the results and do not grow the file.
 /// Like all that lead to the constant folder, a template, so that only programs that call it compile the kernels.
@@ -76,7 +80,7 @@ Warnings optimize(Model& model, const OptimizeOptions& options = {}) {
   if constexpr (sizeof...(Passes) == 0) {
     return run_passes(model, builtin_passes<std::void_t<Passes...>>(), options);
   } else {
-    return run_passes(model, detail::infos_of<true>(TypeList<Passes...>{}), options);
+    return run_passes(model, detail::checked_infos<true, Passes...>(), options);
   }
 }
 

@@ -85,7 +85,6 @@ void add_operators(OperatorSet& operators) {
 // `Kernels` says whether a pass that computes may fall back on the built-in kernels, which are then compiled.
 template <class P, bool Kernels>
 constexpr PassInfo describe_pass() {
-  static_assert(qgraph::Pass<P>, "a pass needs a name and a const operator()(const SomeOperator&, Rewriter&)");
   PassInfo info{P::name, &visit_with<P>, &add_operators<typename OwnOperators<P>::type>};
   if constexpr (requires { P::aliases; }) info.aliases = P::aliases;
   if constexpr (requires { P::is_default; }) info.is_default = P::is_default;
@@ -104,9 +103,4 @@ std::span<const PassInfo> infos_of(TypeList<Passes...> /*passes*/) {
 }
 
 }  // namespace detail
-
-/// The descriptor of `P`.
-template <Pass P>
-inline constexpr PassInfo pass_info = detail::describe_pass<P, true>();
-
 }  // namespace qgraph

@@ -1,0 +1,36 @@
+# misuse.cpp compiles as it is. With -DMISUSE, the first error of each misuse is the one that its comment names.
+cmake_minimum_required(VERSION 3.20)
+set(source ${CMAKE_CURRENT_LIST_DIR}/misuse.cpp)
+set(command ${CMAKE_COMMAND} -E env LC_ALL=C ${COMPILER} -std=c++20 -fsyntax-only -fmax-errors=0 -w -DQGRAPH_COMPILED
+            -I${INCLUDE} ${source})
+if(COMPILER MATCHES clang)
+  list(APPEND command -ferror-limit=0)
+endif()
+execute_process(COMMAND ${command} COMMAND_ERROR_IS_FATAL ANY)
+execute_process(COMMAND ${command} -DMISUSE ERROR_VARIABLE output)
+
+# Semicolons and brackets would upset the lists.
+string(REGEX REPLACE "[][;]" "" plain_output "${output}")
+string(REGEX MATCHALL "[^/\n]*: error: [^\n]*" errors "${plain_output}")
+file(READ ${source} code)
+string(REGEX REPLACE "[][;]" "" code "${code}")
+string(REPLACE "\n" " ;" lines "${code}")
+
+set(number 0)
+foreach(line IN LISTS lines)
+  math(EXPR number "${number} + 1")
+  if(NOT line MATCHES "// error: (.*) $")
+    continue()
+  endif()
+  set(wanted "${CMAKE_MATCH_1}")
+  list(POP_FRONT errors error)
+  string(FIND "${error}" "${wanted}" position)
+  if(position EQUAL -1)
+    message(FATAL_ERROR "line ${number}: expected '${wanted}', got '${error}':\n${output}")
+  endif()
+  # More errors may follow from it, on its own line.
+  list(FILTER errors EXCLUDE REGEX "^misuse.cpp:${number}:")
+endforeach()
+if(errors)
+  message(FATAL_ERROR "no comment names '${errors}':\n${output}")
+endif()
