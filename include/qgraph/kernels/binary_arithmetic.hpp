@@ -31,7 +31,7 @@ struct AlignedPair {
   double unit = 1;
 
   /// The unit is twice the larger scale, over `2^fraction_bits`.
-  static AlignedPair of(Affine left, Affine right, int fraction_bits) {
+  [[gnu::cold]] static AlignedPair of(Affine left, Affine right, int fraction_bits) {
     const double twice = 2.0 * std::max(left.scale, right.scale);
     return {{left.zero_point, fraction_bits, Multiplier::of(left.scale / twice)},
             {right.zero_point, fraction_bits, Multiplier::of(right.scale / twice)},
@@ -39,7 +39,7 @@ struct AlignedPair {
   }
 
   /// For scales that are powers of two, one being the output's and the other no larger: a rounding shift aligns them.
-  static std::optional<AlignedPair> by_shifting(Affine left, Affine right, Affine output) {
+  [[gnu::cold]] static std::optional<AlignedPair> by_shifting(Affine left, Affine right, Affine output) {
     if (!binary_exponent(left) || !binary_exponent(right) || !binary_exponent(output)) return {};
     const auto shifted = [&](Affine input) -> Aligned {
       return {.multiplier = {fixed::one<std::int32_t>,

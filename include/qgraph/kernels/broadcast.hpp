@@ -23,7 +23,7 @@ class Broadcast {
   };
 
   /// Each of `inputs` must broadcast to `output`.
-  Broadcast(const std::array<Shape, N>& inputs, const Shape& output) : size_{output.elements()} {
+  [[gnu::cold]] Broadcast(const std::array<Shape, N>& inputs, const Shape& output) : size_{output.elements()} {
     Offsets dense;
     dense.fill(1);
     for (int back = 1; back <= output.rank(); ++back) {

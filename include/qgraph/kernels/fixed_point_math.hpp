@@ -59,7 +59,7 @@ inline constexpr std::array<std::int32_t, 2> newton_start{1515870810, -101058054
 
 /// `exp(value)` in Q0, for `value <= 0` with at most 7 integer bits.
 template <Raw T>
-constexpr T exp_of_negative(T value, int integer_bits) {
+[[gnu::noinline]] constexpr T exp_of_negative(T value, int integer_bits) {
   if (value == 0) return one<T>;
   const int quarter_bit = digits<T> - 2 - integer_bits;
   const std::int32_t fraction = (value & ((1 << quarter_bit) - 1)) - (1 << quarter_bit);
@@ -84,7 +84,7 @@ constexpr T exp_of_negative(T value, int integer_bits) {
 
 /// `2 / (1 + value)` in Q2, for `value` from 0 to 1 in Q0, by three rounds of Newton's method.
 template <Raw T>
-constexpr T two_over_one_plus(T value) {
+[[gnu::noinline]] constexpr T two_over_one_plus(T value) {
   const auto half = static_cast<T>((value + (std::int64_t{1} << digits<T>)) >> 1);
   auto estimate = static_cast<T>(constant<T>(newton_start[0]) + multiply<T>(half, constant<T>(newton_start[1])));
   for (int round = 0; round < 3; ++round) {
@@ -123,7 +123,7 @@ constexpr Multiplier reciprocal(std::int64_t value) {
 inline constexpr std::int32_t root_of_half = 1518500250;
 
 /// `1 / sqrt(value)`, by five rounds of Newton's method. A value below 1 counts as 1.
-constexpr Multiplier inverse_sqrt(std::int64_t value) {
+[[gnu::noinline]] constexpr Multiplier inverse_sqrt(std::int64_t value) {
   if (value <= 1) return {one<std::int32_t>, 0};
   int shift = 11;
   for (; value >= 1 << 29; value /= 4) ++shift;

@@ -60,6 +60,20 @@ struct Min {
   constexpr T operator()(T best, T value) const { return value < best ? value : best; }
 };
 
+/// Whether some element is true. Booleans are bytes here, of which all but 0 are true.
+struct Any {
+  std::uint8_t start = 0;
+  constexpr std::uint8_t operator()(std::uint8_t total, std::uint8_t value) const {
+    return total | (value != 0 ? 1 : 0);
+  }
+};
+
+/// Whether every element is true.
+struct All {
+  std::uint8_t start = 1;
+  constexpr std::uint8_t operator()(std::uint8_t total, std::uint8_t value) const { return value != 0 ? total : 0; }
+};
+
 /// What the runtimes sum elements of type `T` in.
 template <class T>
 using SumOf = Sum<std::conditional_t<QuantizedElement<T>, std::int32_t, T>>;

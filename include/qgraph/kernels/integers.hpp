@@ -2,10 +2,16 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include "qgraph/core/element_type.hpp"
 
 namespace qgraph {
+
+/// An integer of so many bytes, for kernels that only move or test bits. It may stand for a value of any type.
+template <std::size_t Bytes>
+using UnsignedOfSize = std::conditional_t<Bytes <= 2, std::conditional_t<Bytes == 1, std::uint8_t, std::uint16_t>,
+                                          std::conditional_t<Bytes == 4, std::uint32_t, std::uint64_t>>;
 
 /// Someone else's int16, int32 or int64 elements. Kernels that take it are compiled once for all three.
 struct Integers {
@@ -26,10 +32,12 @@ struct Integers {
   }
 };
 
-/// Writes element `at` of an array of int32 or int64.
+/// Writes element `at` of an array of int16, int32 or int64.
 inline void store_integer(std::byte* data, ElementType type, std::int64_t at, std::int64_t value) {
   if (type == ElementType::int64) {
     reinterpret_cast<std::int64_t*>(data)[at] = value;
+  } else if (type == ElementType::int16) {
+    reinterpret_cast<std::int16_t*>(data)[at] = static_cast<std::int16_t>(value);
   } else {
     reinterpret_cast<std::int32_t*>(data)[at] = static_cast<std::int32_t>(value);
   }

@@ -21,7 +21,7 @@ struct LayerArithmetic {
   std::vector<Multiplier> multipliers{};
   bool wide = false;  ///< Whether the device sums in 64 bits. If not, sums wrap at 32.
   std::int32_t output_zero = 0;
-  Clamp<Out> clamp;
+  Clamp<Out> clamp{};
 
   template <class In, class Weight>
   [[nodiscard]] Sum product(In input, Weight weight, int channel) const {
@@ -30,7 +30,7 @@ struct LayerArithmetic {
 
   /// The output for a sum of products. `bias` may be null.
   template <class Bias>
-  [[nodiscard]] Out finish(Sum sum, const Bias* bias, int channel) const {
+  [[nodiscard, gnu::noinline]] Out finish(Sum sum, const Bias* bias, int channel) const {
     if (bias != nullptr)
       sum = static_cast<Sum>(static_cast<std::uint64_t>(sum) + static_cast<std::uint64_t>(bias[channel]));
     const Multiplier multiplier = multipliers[static_cast<std::size_t>(channel)];

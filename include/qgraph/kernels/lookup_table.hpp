@@ -17,7 +17,8 @@ struct InterpolatedTable {
   /// Samples a real function in the precision of `Real`, for an output whose zero point is 0. Each knot is moved by
   /// half the error in the middle of its piece.
   template <std::floating_point Real, class Function>
-  static InterpolatedTable of(const Function& function, Real input_scale, std::int32_t input_zero, Real output_scale) {
+  [[gnu::cold]] static InterpolatedTable of(const Function& function, Real input_scale, std::int32_t input_zero,
+                                            Real output_scale) {
     const Real first = input_scale * static_cast<Real>(-32768 - input_zero);
     const Real last = input_scale * static_cast<Real>(32767 - input_zero);
     const Real step = (last - first) / 512;

@@ -36,7 +36,7 @@ struct MatMulShape {
   }
 
  private:
-  [[nodiscard]] std::int64_t pick(const Shape& own, std::int64_t batch) const {
+  [[nodiscard, gnu::noinline]] std::int64_t pick(const Shape& own, std::int64_t batch) const {
     std::int64_t index = 0;
     std::int64_t stride = 1;
     for (int back = 1; back <= own.rank(); ++back) {

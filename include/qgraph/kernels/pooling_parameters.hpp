@@ -12,7 +12,6 @@ namespace qgraph {
 enum class PoolKind : std::uint8_t { average, max, l2 };
 
 /// All that a pooling kernel needs to know. The window has no dilation, and always covers part of the image.
-template <class T>
 struct PoolingParameters {
   /// The parameters of an input and an output that differ.
   struct Rescale {
@@ -22,7 +21,7 @@ struct PoolingParameters {
 
   Window window;
   int channels = 1;
-  Clamp<T> clamp{};
+  Clamp<float> clamp{};              ///< In stored values, within the range of their type.
   std::optional<Rescale> rescale{};  ///< Usually absent: stored values are pooled as they are.
 };
 

@@ -20,7 +20,7 @@ struct ReductionShape {
   Loop run;        ///< The last reduced axis.
 
   /// For a row-major input.
-  static ReductionShape of(const Shape& input, std::bitset<max_rank> reduced) {
+  [[gnu::cold]] static ReductionShape of(const Shape& input, std::bitset<max_rank> reduced) {
     ReductionShape shape;
     const bool empty = input.elements() == 0;
     for (int axis = 0; axis < input.rank(); ++axis) {
@@ -37,7 +37,6 @@ struct ReductionShape {
 };
 
 /// Turns the int32 sum of stored values into the stored value of their Mean or Sum.
-template <class T>
 struct SumRescale {
   /// The formula for `total`, to which `output_offset` is added before the clamp.
   enum class Form : std::uint8_t {
@@ -54,7 +53,7 @@ struct SumRescale {
   std::int64_t count = 1;
   float scale = 1;
   float bias = 0;
-  Clamp<T> clamp{};
+  Clamp<std::int32_t> clamp{};
 
   /// For the sum of `count` elements or, with `mean`, their mean, whose division becomes part of the multiplier.
   static SumRescale of(Affine input, Affine output, std::int64_t count, bool mean) {
@@ -71,7 +70,7 @@ struct SumRescale {
             .count = count};
   }
 
-  T operator()(std::int32_t total) const { return clamp(scaled(total) + output_offset); }
+  std::int32_t operator()(std::int32_t total) const { return clamp(scaled(total) + output_offset); }
 
  private:
   [[nodiscard]] std::int64_t scaled(std::int32_t total) const {

@@ -22,7 +22,7 @@ class Region {
   constexpr Region() = default;
 
   /// All of an array.
-  constexpr explicit Region(const Shape& shape) {
+  [[gnu::noinline]] constexpr explicit Region(const Shape& shape) {
     for (int axis = 0; axis < shape.rank(); ++axis) push_back({shape[axis], shape.elements(axis + 1)});
   }
 
@@ -34,7 +34,8 @@ class Region {
   constexpr void push_back(Axis axis) { at(rank_++) = axis; }
 
   /// Along `axis`, `count` elements from `first` on, `step` apart.
-  [[nodiscard]] constexpr Region slice(int axis, std::int64_t first, std::int64_t count, std::int64_t step = 1) const {
+  [[nodiscard, gnu::noinline]] constexpr Region slice(int axis, std::int64_t first, std::int64_t count,
+                                                      std::int64_t step = 1) const {
     Region part = *this;
     const std::int64_t stride = (*this)[axis].stride;
     if (count > 0) part.offset_ += first * stride;
@@ -48,7 +49,7 @@ class Region {
   }
 
   /// The same elements with `axis` cut into blocks: an axis of blocks, then one within a block. `block` divides it.
-  [[nodiscard]] constexpr Region split(int axis, std::int64_t block) const {
+  [[nodiscard, gnu::noinline]] constexpr Region split(int axis, std::int64_t block) const {
     Region result = *this;
     result.push_back({});
     for (int later = rank_; later > axis; --later) result.at(later) = (*this)[later - 1];
@@ -58,14 +59,14 @@ class Region {
   }
 
   /// The same elements with the axes that `order` names, in that order.
-  [[nodiscard]] constexpr Region permuted(const Shape& order) const {
+  [[nodiscard, gnu::noinline]] constexpr Region permuted(const Shape& order) const {
     Region result = *this;
     for (int axis = 0; axis < order.rank(); ++axis) result.at(axis) = (*this)[order[axis]];
     return result;
   }
 
   /// All of an array that has the lengths of this region.
-  [[nodiscard]] constexpr Region dense() const {
+  [[nodiscard, gnu::noinline]] constexpr Region dense() const {
     Region result = repeated();
     std::int64_t stride = 1;
     for (int axis = rank_ - 1; axis >= 0; --axis) {
@@ -76,7 +77,7 @@ class Region {
   }
 
   /// The first element of an array, once for each element of this region.
-  [[nodiscard]] constexpr Region repeated() const {
+  [[nodiscard, gnu::noinline]] constexpr Region repeated() const {
     Region result;
     for (int axis = 0; axis < rank_; ++axis) result.push_back({(*this)[axis].count, 0});
     return result;

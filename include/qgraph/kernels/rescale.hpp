@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 #include <optional>
 
 #include "qgraph/core/affine.hpp"
@@ -10,6 +11,10 @@
 #include "qgraph/kernels/fixed_point_math.hpp"
 
 namespace qgraph {
+
+/// The values of an integer type, for arithmetic that is compiled once for all such types.
+template <class T>
+inline constexpr Clamp<std::int32_t> range_of{std::numeric_limits<T>::min(), std::numeric_limits<T>::max()};
 
 /// The last step of a quantized operator: it scales a 32-bit result, adds the output's zero point and clamps.
 template <class Out>

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <optional>
 
 #include "qgraph/core/affine.hpp"
 #include "qgraph/core/fixed_point.hpp"
@@ -12,10 +13,18 @@
 
 namespace qgraph {
 
+/// Any function of a real number, so that one loop serves them all.
+struct RealFunction {
+  float (*function)(float) = nullptr;
+  std::optional<float> unless_positive{};  ///< If there is one, the result for all that is not above 0.
+
+  float operator()(float x) const { return unless_positive && !(x > 0) ? *unless_positive : function(x); }
+};
+
 /// A real function of a quantized value: it dequantizes, computes and quantizes, as the runtimes fill their tables.
-template <class T, class Function>
+template <class T>
 struct ThroughFloat {
-  Function function;
+  RealFunction function;
   Affine input;
   Affine output;
 

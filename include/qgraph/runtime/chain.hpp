@@ -38,7 +38,7 @@ class FusedChain {
   // Every link but the last must be read by a later one, and by nothing else.
   QGRAPH_API static ChainShape shape_for(std::span<const ChainLink> links, int workers);
 
-  QGRAPH_API FusedChain(std::span<const ChainLink> links, ChainShape shape);
+  [[gnu::cold]] QGRAPH_API FusedChain(std::span<const ChainLink> links, ChainShape shape);
 
   // For each thread.
   [[nodiscard]] std::size_t scratch_bytes() const { return scratch_bytes_; }
@@ -58,7 +58,7 @@ class FusedChain {
     std::int64_t kept_from = 0;  // Where the rows that are still needed lie. They move to the buffer's start first.
   };
 
-  QGRAPH_API void schedule(int task, ChainShape shape, std::span<std::int64_t> capacities);
+  [[gnu::cold]] QGRAPH_API void schedule(int task, ChainShape shape, std::span<std::int64_t> capacities);
   QGRAPH_API void perform(const Action& action, std::byte* scratch) const;
 
   std::vector<ChainLink> links_;

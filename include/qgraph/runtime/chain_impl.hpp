@@ -45,7 +45,7 @@ inline RowRange rows_read(const ChainLink& link, std::size_t input, RowRange row
 }
 
 // What each link must have computed for `last` rows of the last one.
-inline Rows reach(std::span<const ChainLink> links, RowRange last) {
+[[gnu::noinline]] inline Rows reach(std::span<const ChainLink> links, RowRange last) {
   Rows rows;
   rows.fill({std::numeric_limits<std::int64_t>::max(), 0});
   rows[links.size() - 1] = last;
@@ -62,7 +62,7 @@ inline Rows reach(std::span<const ChainLink> links, RowRange last) {
 }
 
 // The size of all buffers, if the last link's rows are cut into so many bands.
-inline double buffer_bytes(std::span<const ChainLink> links, std::int64_t bands) {
+[[gnu::noinline]] inline double buffer_bytes(std::span<const ChainLink> links, std::int64_t bands) {
   const std::int64_t total = links.back().kernel->output_rows();
   const std::int64_t rows = divide_up(total, bands);
   const Rows held = reach(links, {(total - rows) / 2, (total - rows) / 2 + rows});

@@ -2,13 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
-#include <unordered_map>
-#include <utility>
 #include <vector>
 
 #include "qgraph/ir/graph.hpp"
@@ -45,10 +42,10 @@ struct ElementFunction {
 /// One graph, ready to run. Control-flow kernels call their subgraphs through it.
 class GraphRunner {
  public:
-  QGRAPH_API GraphRunner(Session& session, int index);
+  [[gnu::cold]] QGRAPH_API GraphRunner(Session& session, int index);
   GraphRunner(const GraphRunner&) = delete;
   GraphRunner& operator=(const GraphRunner&) = delete;
-  ~GraphRunner() = default;
+  [[gnu::cold, gnu::noinline]] ~GraphRunner() = default;
 
   [[nodiscard]] const Graph& graph() const { return graph_; }
   [[nodiscard]] int input_count() const { return static_cast<int>(graph_.inputs.size()); }
@@ -97,45 +94,67 @@ class GraphRunner {
     Step step{};
     std::string kernel{};
     const Slot* forwarded = nullptr;  // The input whose memory its output shares.
-    std::vector<std::int64_t>
-        prepared_for{};  // Of a dynamic node: its input shapes, and the values that decide shapes.
+    // Of a dynamic node: its input shapes, and the values that decide shapes.
+    std::vector<std::int64_t> prepared_for{};
+
+    // What its kernel has offered; see Preparation.
     std::shared_ptr<const RowKernel> rows{};
-    std::shared_ptr<const detail::FusedChain> chain{};  // The one that it ends.
-    bool is_chained = false;                            // Whether a later node's chain runs it.
+    std::optional<Border> border{};
+    ElementFunction function{};
+
+    std::unique_ptr<const detail::FusedChain> chain{};  // The one that it ends.
     std::vector<const Value*> chain_inputs{};           // What the other nodes of that chain read.
+
+    // Whether a later node does its work.
+    [[nodiscard]] bool is_fused() const {
+      return !outputs.empty() && detail::slot_of(outputs[0]).storage == Slot::Storage::fused;
+    }
+  };
+
+  // How the prepared nodes use a tensor.
+  struct TensorUse {
+    PreparedNode* writer = nullptr;
+    std::size_t readers = 0;  // The inputs of nodes that it is, and the outputs of the graph.
   };
 
   [[nodiscard]] Slot& slot(TensorId id) { return slots_[id.index()]; }
-  [[nodiscard]] QGRAPH_API std::string describe(NodeId id) const;
-  QGRAPH_API void load(TensorId id);
-  QGRAPH_API void prepare_nodes();
-  QGRAPH_API void prepare_node(PreparedNode& node, bool repeated);
-  [[nodiscard]] QGRAPH_API static Timing timing_of(const PreparedNode& node);
-  [[nodiscard]] QGRAPH_API double folding_work(const PreparedNode& node) const;
-  QGRAPH_API void bind(PreparedNode& node);
-  QGRAPH_API void rebind_if_changed(PreparedNode& node);
-  QGRAPH_API void plan_arena();
-  [[nodiscard]] QGRAPH_API bool may_fuse() const;
-  [[nodiscard]] QGRAPH_API std::size_t uses_of(TensorId id) const;
-  QGRAPH_API std::optional<Border> absorb_border(PreparedNode& node, int position);
-  QGRAPH_API void release(const Value* value);
-  QGRAPH_API bool read_only(PreparedNode& node, const Value& source);
-  QGRAPH_API void fuse_chains();
-  QGRAPH_API void make_chain(std::span<const detail::ChainLink> links, std::size_t first, std::size_t last);
-  QGRAPH_API void profile_node(PreparedNode& node, std::vector<NodeProfile>& profile);
+  [[nodiscard]] std::size_t index_of(const Value* value) const {
+    return static_cast<std::size_t>(&detail::slot_of(value) - slots_.data());
+  }
+  [[nodiscard]] TensorUse& use_of(const Value* value) { return uses_[index_of(value)]; }
+  [[nodiscard, gnu::cold]] QGRAPH_API std::string describe(NodeId id) const;
+
+  // In graph_runner_impl.hpp.
+  [[gnu::cold]] QGRAPH_API void load(TensorId id);
   QGRAPH_API void run_node(PreparedNode& node);
+  QGRAPH_API void profile_node(PreparedNode& node, std::vector<NodeProfile>& profile);
   QGRAPH_API void observe(const std::vector<TensorId>& tensors);
+
+  // In preparation_impl.hpp.
+  [[gnu::cold]] QGRAPH_API void prepare_nodes();
+  [[gnu::cold]] QGRAPH_API void prepare_node(PreparedNode& node, bool repeated);
+  [[nodiscard, gnu::cold]] QGRAPH_API static Timing timing_of(const PreparedNode& node);
+  [[nodiscard, gnu::cold]] QGRAPH_API double folding_work(const PreparedNode& node) const;
+  [[gnu::cold]] QGRAPH_API void bind(PreparedNode& node);
+  QGRAPH_API void rebind_if_changed(PreparedNode& node);
+  [[gnu::cold]] QGRAPH_API void plan_arena();
+
+  // In fusion_impl.hpp.
+  [[nodiscard]] QGRAPH_API bool may_fuse() const;
+  [[gnu::cold]] QGRAPH_API static void drop(PreparedNode& node);
+  [[gnu::cold]] QGRAPH_API std::optional<Border> absorb_border(PreparedNode& node, int position);
+  [[gnu::cold]] QGRAPH_API bool read_only(PreparedNode& node, const Value& source);
+  [[gnu::cold]] QGRAPH_API void fuse_chains();
+  [[gnu::cold]] QGRAPH_API void make_chain(std::span<const detail::ChainLink> links, detail::ChainShape shape,
+                                           std::span<PreparedNode> nodes);
 
   Session& session_;
   int index_;
   const Graph& graph_;
-  std::deque<Slot> slots_;
+  std::vector<Slot> slots_;  // By TensorId. It never grows.
   std::vector<Bytes> expanded_;
   std::vector<PreparedNode> nodes_;
-  std::vector<bool> graph_outputs_;  // By TensorId.
-  std::unordered_map<const Value*, std::pair<PreparedNode*, Border>> borders_;
-  std::unordered_map<const Value*, std::pair<PreparedNode*, ElementFunction>> functions_;
-  std::unordered_map<const Value*, std::ptrdiff_t> added_uses_;  // What read_only() has changed.
+  std::vector<TensorUse> uses_;  // By TensorId.
   std::vector<std::int64_t> shape_key_;
   std::vector<std::string> unsupported_;
   Buffer arena_;

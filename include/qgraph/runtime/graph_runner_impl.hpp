@@ -17,7 +17,7 @@ namespace qgraph {
 namespace detail {
 
 // Fills a slot with what stands for the real number 0.
-inline void clear(Slot& slot) {
+[[gnu::noinline]] inline void clear(Slot& slot) {
   if (slot.type == ElementType::string) {
     require(slot.shape.elements() <= 1 << 24, slot, " has more than 2^24 strings");
     const std::vector<std::string_view> blanks(static_cast<std::size_t>(slot.shape.elements()));
@@ -32,6 +32,7 @@ inline void clear(Slot& slot) {
 QGRAPH_API GraphRunner::GraphRunner(Session& session, int index)
     : session_{session}, index_{index}, graph_{session.model().graphs[session.model().index_of(index)]} {
   if (graph_.channels_first) unsupported("subgraph ", index, " is marked as channels first, and kernels take NHWC");
+  slots_.reserve(graph_.tensor_id_limit());
   for (std::size_t at = 0; at < graph_.tensor_id_limit(); ++at) {
     const Tensor* tensor = graph_.contains(TensorId{at}) ? &graph_.tensor(TensorId{at}) : nullptr;
     slots_.emplace_back(tensor, session.budget());
@@ -46,11 +47,7 @@ QGRAPH_API GraphRunner::GraphRunner(Session& session, int index)
                    detail::clear(slot(id));
                  });
   }
-  graph_outputs_.resize(graph_.tensor_id_limit());
-  for (const TensorId id : graph_.outputs) {
-    graph_outputs_[id.index()] = true;
-    load(id);
-  }
+  for (const TensorId id : graph_.outputs) load(id);
   for (const NodeId node : graph_.nodes()) {
     for (const TensorId id : graph_.node(node).inputs) {
       if (id) load(id);
@@ -86,7 +83,7 @@ QGRAPH_API void GraphRunner::load(TensorId id) {
   }
 }
 
-QGRAPH_API void GraphRunner::reset_variables() {
+[[gnu::cold]] QGRAPH_API void GraphRunner::reset_variables() {
   for (Slot& variable : slots_) {
     if (variable.storage != Slot::Storage::own || !variable.tensor->is_variable) continue;
     if (variable.tensor->is_constant() && !variable.tensor->sparsity && variable.shape == variable.tensor->shape) {
@@ -128,7 +125,7 @@ QGRAPH_API void GraphRunner::observe(const std::vector<TensorId>& tensors) {
 }
 
 QGRAPH_API void GraphRunner::run_node(PreparedNode& node) {
-  if (node.is_chained) return;
+  if (node.is_fused()) return;
   if (node.chain) return node.chain->run(session_.executor(), session_.thread_scratch());
   with_context([&] { return describe(node.id); },
                [&] {

@@ -25,31 +25,47 @@ class Preparation : public Operands {
   /// The kernels to use; never Kernels::best.
   [[nodiscard]] Kernels kernels() const { return session_.options().kernels; }
 
+  // A compiler keeps small the code that follows a cold call, and every kernel's prepare starts with one of these.
+
+  /// Throws if the input is omitted.
+  [[nodiscard, gnu::cold, gnu::noinline]] const Value& input(int position) const { return Operands::input(position); }
+
+  /// With its inferred shape and type.
+  [[nodiscard, gnu::cold, gnu::noinline]] const Value& output(int position = 0) const {
+    return Operands::output(position);
+  }
+
   [[nodiscard]] const Slot& input_slot(int position) const { return static_cast<const Slot&>(input(position)); }
 
-  [[nodiscard]] Slot& output_slot(int position = 0) const {
+  [[nodiscard, gnu::cold, gnu::noinline]] Slot& output_slot(int position = 0) const {
     static_cast<void>(output(position));
     return static_cast<Slot&>(*node_.outputs[static_cast<std::size_t>(position)]);
   }
 
   /// A handle on an input, false if it is omitted; throws Unsupported unless it holds `T`.
   template <Element T>
-  [[nodiscard]] Operand<const T> in(int position) const {
+  [[nodiscard, gnu::cold, gnu::noinline]] Operand<const T> in(int position) const {
     return has_input(position) ? Operand<const T>{input_slot(position)} : Operand<const T>{};
   }
 
   /// A handle on an output; throws Unsupported unless it holds `T`.
   template <Element T>
-  [[nodiscard]] Operand<T> out(int position = 0) const {
+  [[nodiscard, gnu::cold, gnu::noinline]] Operand<T> out(int position = 0) const {
     return Operand<T>{output_slot(position)};
   }
 
   /// A writable handle on an input that is a variable tensor.
   template <Element T>
   [[nodiscard]] Operand<T> variable(int position) const {
+    return Operand<T>{variable(position, element_type_of<T>)};
+  }
+
+  /// The slot of an input that is a variable tensor; throws Unsupported unless it holds `type`.
+  [[nodiscard, gnu::cold]] const Slot& variable(int position, ElementType type) const {
     const Slot& slot = input_slot(position);
     require(slot.tensor->is_variable && slot.storage == Slot::Storage::own, slot, " must be a variable tensor");
-    return Operand<T>{slot};
+    slot.expect(TypeSet{type});
+    return slot;
   }
 
   /// The tensors that only carry the quantization of inner results. Some may be null.
@@ -63,8 +79,13 @@ class Preparation : public Operands {
   /// Room for `count` elements that the Step keeps, within the memory limit.
   template <class T>
   [[nodiscard]] Buffer allocate(std::int64_t count) const {
+    return allocate(count, sizeof(T));
+  }
+
+  /// The same for elements of so many bytes.
+  [[nodiscard, gnu::cold]] Buffer allocate(std::int64_t count, std::size_t element_bytes) const {
     require(count >= 0 && count <= max_elements, "it needs room for ", count, " elements");
-    return Buffer::on_heap(static_cast<std::size_t>(count) * sizeof(T), session_.budget());
+    return Buffer::on_heap(static_cast<std::size_t>(count) * element_bytes, session_.budget());
   }
 
   /// For an operator without `infer`: promises that an output always has `shape`. Others are dynamic, and the Step
@@ -72,7 +93,7 @@ class Preparation : public Operands {
   void fix_output(int position, const Shape& shape) {
     Slot& slot = output_slot(position);
     set_output(position, slot.type, shape);
-    if (node_.timing == GraphRunner::Timing::planned) slot.storage = Slot::Storage::arena;
+    if (is_planned()) slot.storage = Slot::Storage::arena;
   }
 
   /// The Step of a node whose one output has the bytes of an input. Where it can, the output shares their memory.
@@ -94,15 +115,13 @@ class Preparation : public Operands {
     const auto is_read_in_place = [&](int position) {
       return position < 0 || (!is_constant(position) && input(position).shape.elements() > 0);
     };
-    const bool usable = rows && node_.timing == GraphRunner::Timing::planned && is_read_in_place(rows->inputs[0]) &&
-                        is_read_in_place(rows->inputs[1]);
+    const bool usable = rows && is_planned() && is_read_in_place(rows->inputs[0]) && is_read_in_place(rows->inputs[1]);
     node_.rows = usable ? std::move(rows) : nullptr;
   }
 
   /// Says that the node only puts zeros around the images of its first input, so that its reader may do that itself.
   void offer_border(Border border) const {
-    if (node_.timing == GraphRunner::Timing::planned)
-      runner_.borders_.emplace(node_.outputs[0], std::pair{&node_, border});
+    if (is_planned()) node_.border = border;
   }
 
   /// If only this node reads an input that comes from offer_border(), the input becomes the image without its border.
@@ -110,19 +129,18 @@ class Preparation : public Operands {
     return runner_.absorb_border(node_, position);
   }
 
-  /// Says how the node's output follows from another tensor, so that its readers may go back to that.
+  /// Says how the node's output follows from another tensor, so that its readers may go back to that. The first offer
+  /// stands.
   void offer_function(ElementFunction function) const {
     const auto& source = static_cast<const Slot&>(*function.source);
     if (source.is_constant() || source.tensor->is_variable) return;
-    if (node_.timing == GraphRunner::Timing::planned && runner_.may_fuse())
-      runner_.functions_.emplace(node_.outputs[0], std::pair{&node_, std::move(function)});
+    if (is_planned() && runner_.may_fuse() && node_.function.source == nullptr) node_.function = std::move(function);
   }
 
   /// What offer_function() has said of an input, or null.
   [[nodiscard]] const ElementFunction* function_of(int position) const {
-    const auto found = runner_.functions_.find(&input(position));
-    const bool usable = found != runner_.functions_.end() && node_.timing == GraphRunner::Timing::planned;
-    return usable ? &found->second.second : nullptr;
+    const GraphRunner::PreparedNode* writer = runner_.use_of(&input(position)).writer;
+    return is_planned() && writer != nullptr && writer->function.source != nullptr ? &writer->function : nullptr;
   }
 
   /// Makes `source` the node's only input, and drops the nodes that have offered functions and are now unread. It can
@@ -133,6 +151,8 @@ class Preparation : public Operands {
   void name_kernel(std::string name) const { node_.kernel = std::move(name); }
 
  private:
+  [[nodiscard]] bool is_planned() const { return node_.timing == GraphRunner::Timing::planned; }
+
   GraphRunner& runner_;
   Session& session_;
   GraphRunner::PreparedNode& node_;

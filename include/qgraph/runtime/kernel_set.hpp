@@ -1,8 +1,12 @@
 #pragma once
 
+#include <array>
 #include <concepts>
-#include <map>
+#include <cstddef>
+#include <span>
+#include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "qgraph/core/scheme.hpp"
 #include "qgraph/ops/operator_info.hpp"
@@ -36,8 +40,8 @@ class KernelSet {
 
   /// Adds the kernels of `Ops`, for those of `Elements` that each supports. They replace earlier ones.
   template <class... Ops, class Elements = AllElements>
-  KernelSet& add(TypeList<Ops...> /*operators*/ = {}, Elements /*elements*/ = {}) {
-    (add_operator<Ops, Elements>(), ...);
+  KernelSet& add(TypeList<Ops...> /*operators*/ = {}, Elements elements = {}) {
+    (add_operator<Ops>(elements), ...);
     return *this;
   }
 
@@ -46,52 +50,68 @@ class KernelSet {
 
   /// Null if there is no kernel for that type.
   [[nodiscard]] Prepare find(const OperatorInfo& info, ElementType key) const {
-    for (auto [at, end] = kernels_.equal_range(&info); at != end; ++at) {
-      if (at->second.types.contains(key)) return at->second.prepare;
+    for (auto kernel = kernels_.rbegin(); kernel != kernels_.rend(); ++kernel) {
+      if (kernel->info != &info) continue;
+      for (const Entry& entry : kernel->entries) {
+        if (entry.types.contains(key)) return entry.prepare;
+      }
     }
     return nullptr;
   }
 
  private:
   struct Entry {
-    TypeSet types;
-    Prepare prepare;
+    TypeSet types{};
+    Prepare prepare = nullptr;
   };
 
+  struct OperatorKernel {
+    const OperatorInfo* info;
+    std::span<const Entry> entries;
+  };
+
+  // `T` is void for a kernel that is no template.
   template <class Op, class T>
-  static Step prepare_typed(const Operation& operation, Preparation& node) {
-    return Kernel<Op>::template prepare<T>(operation.as<Op>(), node);
-  }
-
-  template <class Op>
-  static Step prepare_untyped(const Operation& operation, Preparation& node) {
-    return Kernel<Op>::prepare(operation.as<Op>(), node);
-  }
-
-  template <class Op, class Elements>
-  void add_operator() {
-    static_assert(Operator<Op>, "an operator derives from OperatorDefaults and has name, code, roles and support");
-    static_assert(
-        requires { sizeof(Kernel<Op>); }, "specialize qgraph::Kernel for this operator, or include its kernel");
-    static constexpr TypeSet supported = Op::support.anywhere();
-    if constexpr (requires(const Op op, Preparation& node) { Kernel<Op>::prepare(op, node); }) {
-      insert(operator_info<Op>, {supported, &prepare_untyped<Op>});
+  [[gnu::cold]] static Step prepare(const Operation& operation, Preparation& node) {
+    if constexpr (std::is_void_v<T>) {
+      return Kernel<Op>::prepare(operation.as<Op>(), node);
+    } else if constexpr (std::is_empty_v<Op>) {
+      return Kernel<Op>::template prepare<T>(Op{}, node);
     } else {
-      Elements::for_each([this]<class T>() {
-        if constexpr (supported.contains(element_type_of<T>)) {
-          insert(operator_info<Op>, {TypeSet{element_type_of<T>}, &prepare_typed<Op, T>});
-        }
-      });
+      return Kernel<Op>::template prepare<T>(operation.as<Op>(), node);
     }
   }
 
-  [[gnu::noinline]] void insert(const OperatorInfo& info, Entry entry) {
+  template <class Op, class T>
+  static consteval Entry typed_entry() {
+    if constexpr (Op::support.anywhere().contains(element_type_of<T>)) {
+      return {TypeSet{element_type_of<T>}, &prepare<Op, T>};
+    } else {
+      return {};
+    }
+  }
+
+  template <class Op, class... Types>
+  void add_operator(TypeList<Types...> /*elements*/) {
+    static_assert(Operator<Op>, "an operator derives from OperatorDefaults and has name, code, roles and support");
+    static_assert(
+        requires { sizeof(Kernel<Op>); }, "specialize qgraph::Kernel for this operator, or include its kernel");
+    if constexpr (requires(const Op op, Preparation& node) { Kernel<Op>::prepare(op, node); }) {
+      static constexpr Entry entry{Op::support.anywhere(), &prepare<Op, void>};
+      insert(operator_info<Op>, &entry, 1);
+    } else {
+      static constexpr std::array<Entry, sizeof...(Types)> entries{typed_entry<Op, Types>()...};
+      insert(operator_info<Op>, entries.data(), entries.size());
+    }
+  }
+
+  [[gnu::noinline]] void insert(const OperatorInfo& info, const Entry* entries, std::size_t count) {
     operators_.add(info);
-    kernels_.emplace_hint(kernels_.lower_bound(&info), &info, entry);
+    kernels_.push_back({&info, {entries, count}});
   }
 
   OperatorSet operators_;
-  std::multimap<const OperatorInfo*, Entry> kernels_;
+  std::vector<OperatorKernel> kernels_;  // The later of two comes first in a search.
 };
 
 }  // namespace qgraph

@@ -2,9 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <memory_resource>
 #include <new>
+#include <utility>
 
 #include "qgraph/core/error.hpp"
 
@@ -42,19 +42,33 @@ class Buffer {
   Buffer() = default;
 
   /// Throws Error past the budget, and whatever `memory` throws.
-  Buffer(std::size_t bytes, MemoryBudget& budget, std::pmr::memory_resource& memory) {
+  [[gnu::noinline]] Buffer(std::size_t bytes, MemoryBudget& budget, std::pmr::memory_resource& memory)
+      : held_{nullptr, bytes, &budget, &memory} {
     budget.take(bytes);
     try {
-      bytes_ = {static_cast<std::byte*>(memory.allocate(bytes + buffer_slack, buffer_alignment)),
-                Release{bytes, &budget, &memory}};
+      held_.data = memory.allocate(bytes + buffer_slack, buffer_alignment);
     } catch (...) {
       budget.give_back(bytes);
       throw;
     }
   }
 
+  Buffer(Buffer&& other) noexcept : held_{std::exchange(other.held_, {})} {}
+
+  [[gnu::noinline]] Buffer& operator=(Buffer&& other) noexcept {
+    Buffer old{std::move(other)};
+    std::swap(held_, old.held_);
+    return *this;
+  }
+
+  [[gnu::noinline]] ~Buffer() {
+    if (held_.data == nullptr) return;
+    held_.memory->deallocate(held_.data, held_.bytes + buffer_slack, buffer_alignment);
+    held_.budget->give_back(held_.bytes);
+  }
+
   /// From the heap; any failure is an Error.
-  static Buffer on_heap(std::size_t bytes, MemoryBudget& budget) {
+  [[gnu::noinline]] static Buffer on_heap(std::size_t bytes, MemoryBudget& budget) {
     try {
       return {bytes, budget, *std::pmr::new_delete_resource()};
     } catch (const std::bad_alloc&) {
@@ -64,24 +78,20 @@ class Buffer {
 
   template <class T = std::byte>
   [[nodiscard]] T* data() const {
-    return reinterpret_cast<T*>(bytes_.get());
+    return static_cast<T*>(held_.data);
   }
 
-  [[nodiscard]] std::size_t size() const { return bytes_ ? bytes_.get_deleter().bytes : 0; }
+  [[nodiscard]] std::size_t size() const { return held_.bytes; }
 
  private:
-  struct Release {
+  struct Held {
+    void* data;
     std::size_t bytes;
     MemoryBudget* budget;
     std::pmr::memory_resource* memory;
-
-    void operator()(std::byte* data) const {
-      memory->deallocate(data, bytes + buffer_slack, buffer_alignment);
-      budget->give_back(bytes);
-    }
   };
 
-  std::unique_ptr<std::byte, Release> bytes_;
+  Held held_{};
 };
 
 }  // namespace qgraph

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <iterator>
-#include <map>
-#include <numeric>
+#include <limits>
 #include <set>
 #include <utility>
 #include <vector>
@@ -16,6 +15,9 @@
 namespace qgraph {
 namespace detail {
 
+// Every list and set here holds these, so that one sort and one tree serve them all.
+using SizePair = std::pair<std::size_t, std::size_t>;
+
 // The free parts of a block that grows at its top.
 class FreeList {
  public:
@@ -23,20 +25,21 @@ class FreeList {
     const auto best = by_size_.lower_bound({bytes, 0});
     if (best == by_size_.end()) return std::exchange(top_, top_ + bytes);
     const auto [size, offset] = *best;
-    erase(by_offset_.find(offset));
+    erase({offset, size});
     if (size > bytes) insert(offset + bytes, size - bytes);
     return offset;
   }
 
   void release(std::size_t offset, std::size_t bytes) {
     if (bytes == 0) return;
-    if (const auto above = by_offset_.find(offset + bytes); above != by_offset_.end()) bytes += erase(above);
-    if (const auto next = by_offset_.lower_bound(offset); next != by_offset_.begin()) {
-      if (const auto below = std::prev(next); below->first + below->second == offset) {
-        offset = below->first;
-        bytes += erase(below);
-      }
+    const auto above = by_offset_.lower_bound({offset, 0});
+    const SizePair below = above != by_offset_.begin() ? *std::prev(above) : SizePair{};
+    if (above != by_offset_.end() && above->first == offset + bytes) bytes += erase(*above);
+    if (below.second > 0 && below.first + below.second == offset) {
+      offset = below.first;
+      bytes += erase(below);
     }
+
     if (offset + bytes == top_) {
       top_ = offset;
     } else {
@@ -45,20 +48,19 @@ class FreeList {
   }
 
  private:
-  void insert(std::size_t offset, std::size_t bytes) {
-    by_offset_.emplace(offset, bytes);
-    by_size_.emplace(bytes, offset);
+  [[gnu::noinline]] void insert(std::size_t offset, std::size_t bytes) {
+    by_offset_.insert({offset, bytes});
+    by_size_.insert({bytes, offset});
   }
 
-  std::size_t erase(std::map<std::size_t, std::size_t>::iterator gap) {
-    const std::size_t bytes = gap->second;
-    by_size_.erase({bytes, gap->first});
-    by_offset_.erase(gap);
-    return bytes;
+  [[gnu::noinline]] std::size_t erase(SizePair gap) {
+    by_size_.erase(by_size_.find({gap.second, gap.first}));
+    by_offset_.erase(by_offset_.find(gap));
+    return gap.second;
   }
 
-  std::map<std::size_t, std::size_t> by_offset_;
-  std::set<std::pair<std::size_t, std::size_t>> by_size_;
+  std::set<SizePair> by_offset_;
+  std::set<SizePair> by_size_;
   std::size_t top_ = 0;
 };
 
@@ -70,43 +72,48 @@ class MemoryPlanner {
 
   MemoryPlan plan() {
     sweep();
-    std::vector<std::size_t> order = sorted_by([](const Lifetime& a, const Lifetime& b) { return a.bytes > b.bytes; });
+    std::vector<std::size_t> order = sorted_by([](const Lifetime& each) { return ~each.bytes; });
     const std::size_t rounds = pairs_ > pair_limit ? 0 : std::min<std::size_t>(pair_limit / (pairs_ + 1), 200);
     for (std::size_t round = 0; round < rounds && best_.bytes > best_.peak_bytes; ++round) {
       const std::vector<std::size_t> offsets = place(order);
       keep_if_better(offsets);
       // What came to lie above the bound was placed too late.
-      const auto is_above = [&](std::size_t at) { return offsets[at] + lifetimes_[at].bytes > best_.peak_bytes; };
-      std::vector<std::size_t> below;
-      std::remove_copy_if(order.begin(), order.end(), std::back_inserter(below), is_above);
-      std::erase_if(order, [&](std::size_t at) { return !is_above(at); });
-      order.insert(order.end(), below.begin(), below.end());
+      const std::vector<std::size_t> tried = order;
+      auto next = order.begin();
+      for (const bool above : {true, false}) {
+        for (const std::size_t at : tried) {
+          if ((offsets[at] + lifetimes_[at].bytes > best_.peak_bytes) == above) *next++ = at;
+        }
+      }
     }
+
     return std::move(best_);
   }
 
  private:
   static constexpr std::size_t pair_limit = std::size_t{1} << 21U;
 
-  template <class Less>
-  [[nodiscard]] std::vector<std::size_t> sorted_by(Less less) const {
-    std::vector<std::size_t> order(lifetimes_.size());
-    std::iota(order.begin(), order.end(), std::size_t{0});
-    // Not std::stable_sort, inside which Clang 19 warns with GCC 12's library.
-    std::sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
-      return a < b ? !less(lifetimes_[b], lifetimes_[a]) : less(lifetimes_[a], lifetimes_[b]);
-    });
+  // A step as a number without a sign, in the same order.
+  static std::size_t key_of(int step) { return static_cast<unsigned>(step) ^ (1U << std::numeric_limits<int>::digits); }
+
+  // Lifetimes with equal keys keep their order.
+  [[nodiscard]] std::vector<std::size_t> sorted_by(std::size_t (*key)(const Lifetime&)) const {
+    std::vector<SizePair> keyed(lifetimes_.size());
+    for (std::size_t at = 0; at < keyed.size(); ++at) keyed[at] = {key(lifetimes_[at]), at};
+    std::sort(keyed.begin(), keyed.end());
+    std::vector<std::size_t> order(keyed.size());
+    for (std::size_t at = 0; at < keyed.size(); ++at) order[at] = keyed[at].second;
     return order;
   }
 
-  void sweep() {
+  [[gnu::cold]] void sweep() {
     FreeList memory;
-    std::set<std::pair<int, std::size_t>> alive;
+    std::set<SizePair> alive;
     std::size_t alive_bytes = 0;
     best_.offsets.resize(lifetimes_.size());
-    for (const std::size_t at : sorted_by([](const Lifetime&a, const Lifetime&b) { return a.first < b.first; })) {
+    for (const std::size_t at : sorted_by([](const Lifetime& each) { return key_of(each.first); })) {
       const Lifetime& born = lifetimes_[at];
-      for (; !alive.empty() && alive.begin()->first < born.first; alive.erase(alive.begin())) {
+      for (; !alive.empty() && alive.begin()->first < key_of(born.first); alive.erase(alive.begin())) {
         const std::size_t dead = alive.begin()->second;
         memory.release(best_.offsets[dead], lifetimes_[dead].bytes);
         alive_bytes -= lifetimes_[dead].bytes;
@@ -116,7 +123,7 @@ class MemoryPlanner {
         rivals_[at].push_back(rival->second);
         rivals_[rival->second].push_back(at);
       }
-      alive.emplace(born.last, at);
+      alive.insert({key_of(born.last), at});
       alive_bytes += born.bytes;
       best_.offsets[at] = memory.take(born.bytes);
       best_.bytes = std::max(best_.bytes, best_.offsets[at] + born.bytes);
@@ -128,7 +135,7 @@ class MemoryPlanner {
   [[nodiscard]] std::vector<std::size_t> place(const std::vector<std::size_t>& order) const {
     std::vector<std::size_t> offsets(order.size());
     std::vector<bool> placed(order.size());
-    std::vector<std::pair<std::size_t, std::size_t>> taken;
+    std::vector<SizePair> taken;
     for (const std::size_t at : order) {
       taken.clear();
       for (const std::size_t rival : rivals_[at]) {

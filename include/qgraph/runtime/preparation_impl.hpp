@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -53,25 +52,27 @@ QGRAPH_API void GraphRunner::prepare() {
 QGRAPH_API void GraphRunner::prepare_nodes() {
   const std::int64_t round = session_.prepare_budget_.round();
   const bool repeated = std::exchange(prepared_in_round_, round) == round;
-  nodes_.clear();
-  borders_.clear();
-  functions_.clear();
-  added_uses_.clear();
+  nodes_ = std::vector<PreparedNode>(graph_.node_count());
+  uses_ = std::vector<TensorUse>(slots_.size());
+  for (const TensorId id : graph_.outputs) ++uses_[id.index()].readers;
   unsupported_.clear();
   const std::vector<NodeId> order = graph_.nodes();
   for (const NodeId id : order) {
+    for (const TensorId input : graph_.node(id).inputs) {
+      if (input) ++uses_[input.index()].readers;
+    }
     for (const TensorId output : graph_.node(id).outputs) {
       slot(output) = Slot{&graph_.tensor(output), session_.budget()};
     }
   }
-  nodes_.reserve(order.size());
-  for (const NodeId id : order) {
-    PreparedNode& node = nodes_.emplace_back(PreparedNode{.id = id});
+  for (std::size_t at = 0; const NodeId id : order) {
+    PreparedNode& node = nodes_[at++];
+    node.id = id;
     try {
       prepare_node(node, repeated);
       continue;
     } catch (const UnsupportedNodes& nested) {
-      unsupported_.insert(unsupported_.end(), nested.nodes().begin(), nested.nodes().end());
+      for (const std::string& line : nested.nodes()) unsupported_.push_back(line);
     } catch (const Unsupported& error) {
       unsupported_.push_back(text(describe(id), ": ", error.what()));
     } catch (const Error& error) {
@@ -98,6 +99,7 @@ QGRAPH_API void GraphRunner::prepare_node(PreparedNode& node, bool repeated) {
     require(slot(id).storage == Slot::Storage::none, "it writes ", slot(id), " twice");
     slot(id).storage = Slot::Storage::dynamic;
     node.outputs.push_back(&slot(id));
+    uses_[id.index()].writer = &node;
   }
   for (const TensorId id : declared.intermediates) node.intermediates.push_back(id ? &graph_.tensor(id) : nullptr);
   node.info = session_.kernels().operators().find(declared.operation);
@@ -179,12 +181,13 @@ QGRAPH_API void GraphRunner::bind(PreparedNode& node) {
 }
 
 QGRAPH_API void GraphRunner::rebind_if_changed(PreparedNode& node) {
-  shape_key_.assign(1, 0);
+  shape_key_.clear();
+  shape_key_.push_back(0);  // So that no key is that of a node which is not prepared.
   for (std::size_t at = 0; at < node.inputs.size(); ++at) {
     const Value* input = node.inputs[at];
     if (input == nullptr) continue;
     shape_key_.push_back(input->shape.rank());
-    shape_key_.insert(shape_key_.end(), input->shape.begin(), input->shape.end());
+    for (const std::int64_t dim : input->shape) shape_key_.push_back(dim);
     if (node.info->role(static_cast<int>(at)).kind != Role::Kind::shape || input->bytes == 0) continue;
     const std::size_t start = shape_key_.size();
     shape_key_.resize(start + divide_up(input->bytes, sizeof(std::int64_t)));
@@ -198,19 +201,24 @@ QGRAPH_API void GraphRunner::rebind_if_changed(PreparedNode& node) {
 
 QGRAPH_API void GraphRunner::plan_arena() {
   std::vector<Lifetime> lifetimes;
-  std::unordered_map<const Value*, std::size_t> lifetime_of;
+  std::vector<std::size_t> lifetime_of(slots_.size());
+  const auto is_planned = [](const Value* value) {
+    return value != nullptr && detail::slot_of(value).storage == Slot::Storage::arena;
+  };
   int time = 0;
   const auto keep_alive = [&](const Value* value) {
-    if (const auto found = lifetime_of.find(value); found != lifetime_of.end()) lifetimes[found->second].last = time;
+    if (is_planned(value)) lifetimes[lifetime_of[index_of(value)]].last = time;
   };
+
   for (const PreparedNode& node : nodes_) {
     for (const Value* input : node.inputs) keep_alive(input);
     for (const Value* input : node.chain_inputs) keep_alive(input);
     for (const Value* output : node.outputs) {
-      if (detail::slot_of(output).storage != Slot::Storage::arena) continue;
+      if (!is_planned(output)) continue;
       require(session_.budget().allows(output->bytes), *output, " passes the memory limit of ",
               session_.options().memory_limit, " bytes");
-      lifetime_of.emplace(output, node.forwarded != nullptr ? lifetime_of.at(node.forwarded) : lifetimes.size());
+      lifetime_of[index_of(output)] =
+          node.forwarded != nullptr ? lifetime_of[index_of(node.forwarded)] : lifetimes.size();
       if (node.forwarded == nullptr) lifetimes.push_back({round_up(output->bytes, buffer_alignment), time, time});
     }
     ++time;
@@ -223,13 +231,12 @@ QGRAPH_API void GraphRunner::plan_arena() {
   peak_bytes_ = plan.peak_bytes;
   for (const PreparedNode& node : nodes_) {
     for (Value* output : node.outputs) {
-      const auto found = lifetime_of.find(output);
-      if (found != lifetime_of.end()) output->data = arena_.data() + plan.offsets[found->second];
+      if (is_planned(output)) output->data = arena_.data() + plan.offsets[lifetime_of[index_of(output)]];
     }
   }
   // A caller who looks before the first run must not see what the heap held.
   for (const TensorId id : graph_.outputs) {
-    if (slot(id).storage == Slot::Storage::arena) std::memset(slot(id).writable(), 0, slot(id).bytes);
+    if (is_planned(&slot(id))) std::memset(slot(id).writable(), 0, slot(id).bytes);
   }
 }
 

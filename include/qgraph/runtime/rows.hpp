@@ -4,9 +4,9 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 
 #include "qgraph/core/window.hpp"
+#include "qgraph/runtime/step.hpp"
 
 namespace qgraph {
 
@@ -38,7 +38,7 @@ struct RowKernel {
   double nanoseconds = 0;            ///< A guess at all rows on one thread.
   std::size_t weight_bytes = 0;      ///< What every job reads, whatever its rows.
   std::size_t scratch_bytes = 0;
-  std::function<void(const RowJob&)> run{};  ///< It does not throw, and several threads may call it at once.
+  Closure<const RowJob&> run{};  ///< It does not throw, and several threads may call it at once.
 
   [[nodiscard]] std::int64_t output_rows() const { return std::int64_t{images} * y.output; }
   [[nodiscard]] std::int64_t input_rows() const { return std::int64_t{images} * y.input; }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <string>
 #include <utility>
@@ -26,7 +25,7 @@ inline constexpr std::int64_t max_inlined_growth = 1 << 22;
 /// Nodes that cannot run. The message lists them all.
 class UnsupportedNodes : public Unsupported {
  public:
-  QGRAPH_API explicit UnsupportedNodes(std::vector<std::string> lines);
+  [[gnu::cold]] QGRAPH_API explicit UnsupportedNodes(std::vector<std::string> lines);
 
   /// One line for each node: its description and the cause.
   [[nodiscard]] const std::vector<std::string>& nodes() const { return *nodes_; }
@@ -51,10 +50,10 @@ inline bool try_prepare(GraphRunner& runner) {
 class Session {
  public:
   /// Checks every graph that can be called, and prepares the main one.
-  QGRAPH_API Session(Model model, KernelSet kernels, InterpreterOptions options);
+  [[gnu::cold]] QGRAPH_API Session(Model model, KernelSet kernels, InterpreterOptions options);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
-  ~Session() = default;
+  [[gnu::cold, gnu::noinline]] ~Session() = default;
 
   [[nodiscard]] const Model& model() const { return model_; }
   [[nodiscard]] const KernelSet& kernels() const { return kernels_; }
@@ -64,7 +63,7 @@ class Session {
   [[nodiscard]] MemoryBudget& budget() { return budget_; }
 
   /// The kernel of a node; throws Unsupported if there is none.
-  [[nodiscard]] QGRAPH_API KernelSet::Prepare kernel_for(const Graph& graph, const Node& node) const;
+  [[nodiscard, gnu::cold]] QGRAPH_API KernelSet::Prepare kernel_for(const Graph& graph, const Node& node) const;
 
   /// The one runner of a graph. All nodes that call the graph share it.
   [[nodiscard]] QGRAPH_API GraphRunner& runner(int graph);
@@ -72,9 +71,12 @@ class Session {
   /// The session's one `State`, for kernels that keep something between runs. reset() assigns `State{}` to it.
   template <class State>
   [[nodiscard]] State& state() {
-    SharedState& entry = states_[&detail::type_key<State>];
-    if (!entry.value) entry = {std::make_shared<State>(), [](void* value) { *static_cast<State*>(value) = State{}; }};
-    return *static_cast<State*>(entry.value.get());
+    for (const SharedState& entry : states_) {
+      if (entry.key == &detail::type_key<State>) return *static_cast<State*>(entry.value.get());
+    }
+    states_.push_back({&detail::type_key<State>, std::make_shared<State>(),
+                       [](void* value) { *static_cast<State*>(value) = State{}; }});
+    return *static_cast<State*>(states_.back().value.get());
   }
 
   /// Makes the scratch at least this large; throws std::bad_alloc if it cannot be.
@@ -112,7 +114,7 @@ class Session {
   [[nodiscard]] QGRAPH_API std::size_t total(std::size_t (GraphRunner::*figure)() const) const;
 
   /// Names a node for a message, with its subgraph unless that is the main one.
-  [[nodiscard]] QGRAPH_API std::string describe(int graph, NodeId node) const;
+  [[nodiscard, gnu::cold]] QGRAPH_API std::string describe(int graph, NodeId node) const;
 
  private:
   friend class GraphRunner;
@@ -120,11 +122,12 @@ class Session {
   struct Survey;
 
   struct SharedState {
+    const void* key = nullptr;
     std::shared_ptr<void> value;
     void (*reset)(void*) = nullptr;
   };
 
-  QGRAPH_API void survey(int graph, int depth, Survey& found) const;
+  [[gnu::cold]] QGRAPH_API void survey(int graph, int depth, Survey& found) const;
 
   Model model_;
   KernelSet kernels_;
@@ -136,7 +139,7 @@ class Session {
   Buffer scratch_;
   Buffer thread_scratch_;
   std::size_t thread_scratch_bytes_ = 0;
-  std::map<const void*, SharedState> states_;
+  std::vector<SharedState> states_;
   std::vector<std::unique_ptr<GraphRunner>> runners_;
   std::int64_t iterations_ = 0;
 };

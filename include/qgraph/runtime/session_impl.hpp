@@ -19,7 +19,7 @@ namespace qgraph {
 namespace detail {
 
 // Drops repeated lines, and lists the rest.
-inline std::string list_unsupported(std::vector<std::string>& lines) {
+[[gnu::cold]] inline std::string list_unsupported(std::vector<std::string>& lines) {
   std::set<std::string> seen;
   std::erase_if(lines, [&](const std::string& line) { return !seen.insert(line).second; });
   std::string message = text(lines.size(), lines.size() == 1 ? " node" : " nodes", " cannot run:");
@@ -72,7 +72,7 @@ QGRAPH_API Session::Session(Model model, KernelSet kernels, InterpreterOptions o
   try {
     prepare_entry(0);
   } catch (const UnsupportedNodes& error) {
-    missing.insert(missing.begin(), error.nodes().begin(), error.nodes().end());
+    for (std::string& line : std::exchange(missing, error.nodes())) missing.push_back(std::move(line));
   } catch (const Error&) {
     if (missing.empty()) throw;
   }
@@ -165,7 +165,7 @@ QGRAPH_API void Session::prepare_entry(int graph) {
 }
 
 QGRAPH_API void Session::reset() {
-  for (const auto& [key, entry] : states_) entry.reset(entry.value.get());
+  for (const SharedState& entry : states_) entry.reset(entry.value.get());
   for (const std::unique_ptr<GraphRunner>& used : runners_) {
     if (used) used->reset_variables();
   }

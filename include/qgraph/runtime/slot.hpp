@@ -37,19 +37,19 @@ class Slot : public Value {
   }
 
   /// Gives it a shape, and room for it. The content is undefined if that has grown. It allocates only to grow.
-  void resize(const Shape& new_shape) {
+  [[gnu::noinline]] void resize(const Shape& new_shape) {
     new_shape.check();
     resize(new_shape, bytes_of(type, new_shape.elements()));
   }
 
   /// Gives it a shape and a copy of `content`. This is also how strings are written.
-  void assign(const Shape& new_shape, std::span<const std::byte> content) {
+  [[gnu::noinline]] void assign(const Shape& new_shape, std::span<const std::byte> content) {
     resize(new_shape, content.size());
     if (bytes > 0 && data != content.data()) std::memcpy(writable(), content.data(), bytes);
   }
 
   /// Makes it a copy of `source`, which must have its type.
-  void assign(const Value& source) {
+  [[gnu::noinline]] void assign(const Value& source) {
     require(source.type == type, source, " cannot be passed as ", *this);
     assign(source.shape, {source.data, source.bytes});
   }

@@ -18,8 +18,9 @@
 namespace qgraph {
 namespace detail {
 
-inline std::vector<Summary::Port> summarize_ports(const Graph& graph, const std::vector<TensorId>& tensors,
-                                                  const std::vector<Signature::Port>& aliases = {}) {
+[[gnu::cold]] inline std::vector<Summary::Port> summarize_ports(const Graph& graph,
+                                                                const std::vector<TensorId>& tensors,
+                                                                const std::vector<Signature::Port>& aliases = {}) {
   std::map<TensorId, const std::string*> names;
   for (const Signature::Port& alias : aliases) names.emplace(alias.tensor, &alias.name);
   std::vector<Summary::Port> ports;
@@ -33,7 +34,8 @@ inline std::vector<Summary::Port> summarize_ports(const Graph& graph, const std:
 }
 
 // 0 for a node whose operands make no sense.
-inline std::int64_t declared_multiply_adds(const OperatorInfo* info, const Graph& graph, const Node& node) {
+[[gnu::cold]] inline std::int64_t declared_multiply_adds(const OperatorInfo* info, const Graph& graph,
+                                                         const Node& node) {
   if (info == nullptr || info->multiply_adds == nullptr) return 0;
   try {
     info->check(node);
@@ -50,11 +52,11 @@ inline std::int64_t declared_multiply_adds(const OperatorInfo* info, const Graph
   }
 }
 
-inline void add_saturating(std::int64_t& sum, std::int64_t term) {
+[[gnu::cold]] inline void add_saturating(std::int64_t& sum, std::int64_t term) {
   sum += std::clamp<std::int64_t>(term, 0, std::numeric_limits<std::int64_t>::max() - sum);
 }
 
-inline void count_contents(Summary& summary, const Model& model, const OperatorSet& known) {
+[[gnu::cold]] inline void count_contents(Summary& summary, const Model& model, const OperatorSet& known) {
   std::map<std::pair<std::string, bool>, Summary::OperatorUse> uses;
   summary.constant_bytes = constant_bytes(model);
   for (const Graph& graph : model.graphs) {
@@ -75,7 +77,8 @@ inline void count_contents(Summary& summary, const Model& model, const OperatorS
 
 }  // namespace detail
 
-QGRAPH_API Summary summarize(const Model& model, const KernelSet& kernels, const InterpreterOptions& options) {
+[[gnu::cold]] QGRAPH_API Summary summarize(const Model& model, const KernelSet& kernels,
+                                           const InterpreterOptions& options) {
   const Graph& main = model.main();
   Summary summary{
       .main = {main.name, detail::summarize_ports(main, main.inputs), detail::summarize_ports(main, main.outputs)},

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <complex>
 #include <concepts>
@@ -7,6 +9,7 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
+#include <type_traits>
 
 #include "qgraph/core/affine.hpp"
 #include "qgraph/core/element_type.hpp"
@@ -50,6 +53,28 @@ void cast(const void* input, std::int64_t count, void* output) {
 
 /// An instance of cast().
 using CastFunction = void (*)(const void*, std::int64_t, void*);
+
+/// A type that holds every real `T` exactly, and is cast to all others as `T` is.
+template <class T>
+using Widest =
+    std::conditional_t<std::integral<T>, std::int64_t, std::conditional_t<std::same_as<T, double>, T, float>>;
+
+/// A cast by way of Widest, so that few pairs of types need a loop of their own.
+struct CastInTwo {
+  CastFunction widen;
+  CastFunction narrow;
+  std::int64_t input_bytes;  ///< Of an element.
+  std::int64_t output_bytes;
+
+  void operator()(const std::byte* input, std::int64_t count, std::byte* output) const {
+    constexpr std::int64_t block = 256;
+    alignas(8) std::array<std::byte, block * 8> wide{};
+    for (std::int64_t first = 0; first < count; first += block) {
+      widen(input + first * input_bytes, std::min(block, count - first), wide.data());
+      narrow(wide.data(), std::min(block, count - first), output + first * output_bytes);
+    }
+  }
+};
 
 /// A cast between the real values of two tensors, of which one or both are quantized.
 struct CastThroughFloat {

@@ -8,8 +8,9 @@ namespace qgraph::reference {
 
 /// The sum of products for one output of a convolution. Taps outside the image add nothing.
 template <class In, class Weight, class Arithmetic>
-typename Arithmetic::Sum convolve_at(const ConvolutionShape& shape, FilterLayout layout, const Arithmetic& arithmetic,
-                                     const In* image, const Weight* filter, int y, int x, int channel) {
+[[gnu::noinline]] typename Arithmetic::Sum convolve_at(const ConvolutionShape& shape, FilterLayout layout,
+                                                       const Arithmetic& arithmetic, const In* image,
+                                                       const Weight* filter, int y, int x, int channel) {
   const Window& window = shape.window;
   const int depth = shape.group_inputs();
   const In* group = image + std::int64_t{channel / shape.group_outputs()} * depth;

@@ -86,6 +86,11 @@ struct DetectionPicker {
     for (int box = 0; box < box_count; ++box) {
       if (const Candidate rated = rate(box); rated.score >= score_threshold) *end++ = rated;
     }
+    return keep_best(most, end);
+  }
+
+  // The same for the candidates that lie before `end`.
+  [[nodiscard, gnu::noinline]] int keep_best(int most, Candidate* end) const {
     // A heap, since few are ever looked at. It lies backwards, so that those taken from it gather at the front.
     const auto follows = [](const Candidate& a, const Candidate& b) { return precedes(b, a); };
     const std::reverse_iterator heap{end};

@@ -34,6 +34,15 @@ void map(const MapJob& shared) {
   for (std::int64_t at = 0; at < job.count; ++at) output[at] = element(at);
 }
 
+/// As map() for one input, with results that are cut to `Out`. One function then serves outputs of every width.
+template <class Out, class Function, class In>
+void map_to(const MapJob& shared) {
+  const MapJob job = shared;
+  const Function function = *static_cast<const Function*>(job.constants);
+  for (std::int64_t at = 0; at < job.count; ++at)
+    reinterpret_cast<Out*>(job.output)[at] = static_cast<Out>(function(job.in<In>(0)[at]));
+}
+
 /// `output[i] = function(affine, input[i])`, with one of `affines` for each slice along `axis`, or one for all.
 template <class Parameters, class In, class Out, class Function>
 void unary_per_channel(const Function& function, std::span<const Parameters> affines, int axis, View<const In> input,
@@ -56,17 +65,6 @@ void broadcast_positions(const Broadcast<N>& walk, const Function& function, Out
       for (std::size_t input = 0; input < N; ++input) from[input] += walk.axis(0).strides[input];
     }
   });
-}
-
-/// `output[i] = finish(sum)`, where `add(sum, input, i)` has taken in each of `inputs`, starting from 0.
-template <class Sum, class Input, class Add, class Finish, class Out>
-void sum_of_inputs(std::span<const Input> inputs, const Add& add, const Finish& finish, std::int64_t count,
-                   Out* output) {
-  for (std::int64_t at = 0; at < count; ++at) {
-    Sum sum = 0;
-    for (const Input& input : inputs) sum = add(sum, input, at);
-    output[at] = finish(sum);
-  }
 }
 
 }  // namespace qgraph::reference

@@ -1,14 +1,12 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <numeric>
 #include <span>
 
-#include "qgraph/core/view.hpp"
+#include "qgraph/core/shape.hpp"
 #include "qgraph/kernels/integers.hpp"
 
 namespace qgraph::reference {
@@ -56,7 +54,7 @@ inline void gather(const GatherShape& shape, Integers indices, const std::byte* 
 
 /// The number, in row-major order, of the slice of `shape` that a row of `width` indices names. Throws if there is
 /// none.
-inline std::int64_t slice_at(const Shape& shape, Integers indices, int width, std::int64_t row) {
+[[gnu::noinline]] inline std::int64_t slice_at(const Shape& shape, Integers indices, int width, std::int64_t row) {
   std::int64_t slice = 0;
   std::int64_t at = row * width;
   for (const int dim : std::span{shape.begin(), shape.begin() + width})
@@ -64,46 +62,32 @@ inline std::int64_t slice_at(const Shape& shape, Integers indices, int width, st
   return slice;
 }
 
-/// Folds each row of `input` into the row of `output` that `target_of(row)` names, unless that is negative.
-template <class T, class Fold, class TargetOf>
-void scatter_rows(std::int64_t width, Fold fold, TargetOf target_of, View<const T> input, View<T> output) {
-  std::fill(output.begin(), output.end(), fold.start);
-  for (std::int64_t row = 0, rows = width > 0 ? input.size() / width : 0; row < rows; ++row) {
-    const std::int64_t target = target_of(row);
-    if (target < 0) continue;
-    T* totals = output.data() + target * width;
-    std::transform(totals, totals + width, input.data() + row * width, totals, fold);
-  }
+/// Folds each of `count` values into the total at its own position or, if there are no `values`, starts the totals.
+template <class T, class Fold>
+void fold_row(const std::byte* values, std::int64_t count, std::byte* totals) {
+  constexpr Fold fold;
+  T* row = reinterpret_cast<T*>(totals);
+  for (std::int64_t at = 0; at < count; ++at)
+    row[at] = values != nullptr ? fold(row[at], reinterpret_cast<const T*>(values)[at]) : fold.start;
 }
 
-/// Writes the coordinates of each element that is not 0.
-template <class T>
-void find_nonzero(View<const T> input, std::int64_t* output) {
-  const std::span dims{input.shape().begin(), input.shape().end()};
-  for (std::int64_t at = 0, size = input.size(); at < size; ++at) {
-    if (input[at] == T{}) continue;
+/// An instance of fold_row().
+using RowFold = void (*)(const std::byte*, std::int64_t, std::byte*);
+
+/// Counts the elements that have one of the bits of `mask` and, unless `output` is null, writes their coordinates.
+template <class Bits>
+std::int64_t find_nonzero(const Shape& shape, const std::byte* input, std::uint64_t mask, std::int64_t* output) {
+  const std::span dims{shape.begin(), shape.end()};
+  std::int64_t count = 0;
+  for (std::int64_t at = 0, size = shape.elements(); at < size; ++at) {
+    const bool is_set = (reinterpret_cast<const Bits*>(input)[at] & mask) != 0;
+    count += is_set ? 1 : 0;
+    if (output == nullptr || !is_set) continue;
     std::int64_t rest = at;
     for (std::size_t axis = dims.size(); axis-- > 0; rest /= dims[axis]) output[axis] = rest % dims[axis];
     output += dims.size();
   }
-}
-
-/// Sets each of `firsts` to the position of the first element that equals the one at its own position.
-/// `order` is scratch of the same length.
-template <class T>
-void find_firsts(const T* input, std::span<std::uint32_t> order, std::span<std::uint32_t> firsts) {
-  // NaN equals nothing, so it stays out of the sort.
-  const auto is_number = [&](std::uint32_t at) { return !std::isnan(static_cast<float>(input[at])); };
-  std::iota(firsts.begin(), firsts.end(), 0U);
-  const auto end = std::copy_if(firsts.begin(), firsts.end(), order.begin(), is_number);
-  const auto before = [&](std::uint32_t left, std::uint32_t right) {
-    return input[left] < input[right] || (input[left] == input[right] && left < right);
-  };
-  std::make_heap(order.begin(), end, before);
-  std::sort_heap(order.begin(), end, before);
-  for (auto at = order.begin(); end - at > 1; ++at) {
-    if (input[at[0]] == input[at[1]]) firsts[at[1]] = firsts[at[0]];
-  }
+  return count;
 }
 
 }  // namespace qgraph::reference

@@ -76,7 +76,7 @@ struct IntegerLstmCell {
   }
 
   /// Adds the peephole to the sums of a gate, and normalizes them, where the gate has these.
-  void finish_gate(const Gate& gate, const std::int16_t* cell_state, std::int16_t* sums) const {
+  [[gnu::noinline]] void finish_gate(const Gate& gate, const std::int16_t* cell_state, std::int16_t* sums) const {
     // LiteRT stops after as many peepholes as there are outputs, also where a projection makes those fewer.
     for (int at = 0; gate.from_cell.weights && at < std::min(cells, outputs); ++at) {
       const std::int64_t peephole = gate.from_cell.multiplier.apply(gate.from_cell.weights[at] * cell_state[at]);
@@ -86,8 +86,8 @@ struct IntegerLstmCell {
   }
 
   /// The next cell state, from the sums of three gates. `admit` may be null.
-  void update(const std::int16_t* admit, const std::int16_t* forget, const std::int16_t* candidate,
-              std::int16_t* cell_state) const {
+  [[gnu::noinline]] void update(const std::int16_t* admit, const std::int16_t* forget, const std::int16_t* candidate,
+                                std::int16_t* cell_state) const {
     for (int at = 0; at < cells; ++at) {
       const std::int32_t kept = logistic(forget[at]);
       const std::int32_t admitted = admit != nullptr ? logistic(admit[at]) : 32767 - kept;
@@ -96,7 +96,7 @@ struct IntegerLstmCell {
   }
 
   /// The hidden values, from the sums of the output gate.
-  void emit(const std::int16_t* sums, const std::int16_t* cell_state, std::int16_t* hidden) const {
+  [[gnu::noinline]] void emit(const std::int16_t* sums, const std::int16_t* cell_state, std::int16_t* hidden) const {
     for (int at = 0; at < cells; ++at) {
       const std::int32_t product = logistic(sums[at]) * tanh(cell_state[at], cell_exponent);
       hidden[at] = std::int16_t{saturate<T>(std::int64_t{to_hidden.apply(product)} + hidden_zero)};
@@ -105,8 +105,8 @@ struct IntegerLstmCell {
 
  private:
   template <class In>
-  static std::int64_t row(const Scaled<std::int8_t>& matrix, int index, const In* values, int count, std::int32_t zero,
-                          Indirect<Bias> bias = {}) {
+  [[gnu::noinline]] static std::int64_t row(const Scaled<std::int8_t>& matrix, int index, const In* values, int count,
+                                            std::int32_t zero, Indirect<Bias> bias = {}) {
     const std::int64_t sum = dot(&matrix.weights[std::int64_t{index} * count], values, count, zero);
     return matrix.multiplier.apply(biased(sum, bias, index));
   }

@@ -26,7 +26,7 @@ class Indirect {
 
 /// The sum of `count` products. Four partial sums fill a vector, which compilers use without leave to reorder.
 template <class Weight>
-float dot(const Weight* weights, const float* values, int count) {
+[[gnu::noinline]] float dot(const Weight* weights, const float* values, int count) {
   std::array<float, 4> sums{};
   const auto product = [&](std::size_t at) { return static_cast<float>(weights[at]) * values[at]; };
   for (; count >= 16; count -= 16, weights += 16, values += 16) {
@@ -45,7 +45,7 @@ float dot(const Weight* weights, const float* values, int count) {
 /// The sum of `weights · (values - zero)`, where each difference fits 16 bits. With 16-bit weights, only the low 32
 /// bits of the sum are right.
 template <class Weight, class In>
-std::int64_t dot(const Weight* weights, const In* values, int count, std::int32_t zero) {
+[[gnu::noinline]] std::int64_t dot(const Weight* weights, const In* values, int count, std::int32_t zero) {
   std::int64_t sum = 0;
   for_each_block(count, [&]<int Lanes>(std::int64_t first) {
     std::uint32_t part = 0;
@@ -82,7 +82,7 @@ struct MatrixVector {
   std::int8_t* quantized = nullptr;  ///< Room for the longest vector.
 
   /// Adds the product to `sums`.
-  void add(const RealMatrix& matrix, const float* vector, float* sums) const {
+  [[gnu::noinline]] void add(const RealMatrix& matrix, const float* vector, float* sums) const {
     if (matrix.diagonal) {
       for (int row = 0; row < matrix.rows; ++row) {
         sums[row] += (matrix.floats ? matrix.floats[row] : matrix.scale * float(matrix.integers[row])) * vector[row];

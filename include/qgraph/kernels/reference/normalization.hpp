@@ -14,39 +14,11 @@
 
 namespace qgraph::reference {
 
-/// How an operator that computes in float reads and writes elements of type `T`.
-template <class T>
-struct RealValues {
-  Affine input;
-  Affine output{};
-
-  [[nodiscard]] float read(T stored) const {
-    if constexpr (std::same_as<T, float>) {
-      return stored;
-    } else {
-      return input.dequantize(stored);
-    }
-  }
-
-  [[nodiscard]] T write(float real) const {
-    if constexpr (std::same_as<T, float>) {
-      return real;
-    } else {
-      return output.quantize<T>(real);
-    }
-  }
-};
-
-/// The gamma or beta of a normalization. Each list has one entry, or one for each channel; no values stand for 0.
-template <class T>
+/// The gamma or beta of a normalization: one value, or one for each channel. No values stand for 0.
 struct ChannelValues {
-  std::span<const T> values;
-  std::span<const Affine> affines;
+  std::span<const float> values;
 
-  double operator[](std::size_t channel) const {
-    if (values.empty()) return 0;
-    return RealValues<T>{affines[affines.size() == 1 ? 0 : channel]}.read(values[values.size() == 1 ? 0 : channel]);
-  }
+  double operator[](std::size_t channel) const { return values.empty() ? 0 : values[values.size() == 1 ? 0 : channel]; }
 };
 
 /// A row of floats over its length.
@@ -78,53 +50,47 @@ struct ByteL2Normalization {
 };
 
 /// Local response normalization of a row.
-template <class T>
 struct LocalResponse {
-  RealValues<T> real;
   std::size_t radius;
   double bias;
   double alpha;
   double beta;
 
-  void operator()(std::span<const T> row, T* output) const {
+  void operator()(std::span<const float> row, float* output) const {
     for (std::size_t at = 0; at < row.size(); ++at) {
       float squares = 0;
       for (std::size_t near = at - std::min(at, radius); near <= std::min(at + radius, row.size() - 1); ++near) {
-        squares += real.read(row[near]) * real.read(row[near]);
+        squares += row[near] * row[near];
       }
-      output[at] = real.write(real.read(row[at]) * static_cast<float>(std::pow(bias + alpha * squares, -beta)));
+      output[at] = row[at] * static_cast<float>(std::pow(bias + alpha * squares, -beta));
     }
   }
 };
 
 /// Root-mean-square normalization of a row.
-template <class T>
 struct RmsNormalization {
-  RealValues<T> real;
-  ChannelValues<T> gamma;
-  ChannelValues<T> beta;
+  ChannelValues gamma;
+  ChannelValues beta;
   double epsilon;
 
-  void operator()(std::span<const T> row, T* output) const {
+  void operator()(std::span<const float> row, float* output) const {
     double squares = 0;
-    for (const T value : row) squares += static_cast<double>(real.read(value)) * real.read(value);
+    for (const float value : row) squares += static_cast<double>(value) * value;
     const double root = std::sqrt(squares / static_cast<double>(row.size()) + epsilon);
     for (std::size_t at = 0; at < row.size(); ++at) {
-      output[at] = real.write(static_cast<float>(gamma[at] * (real.read(row[at]) / root) + beta[at]));
+      output[at] = static_cast<float>(gamma[at] * (row[at] / root) + beta[at]);
     }
   }
 };
 
 /// Instance normalization: each channel of each sample gets its own mean and variance.
-template <class T>
 struct InstanceNormalization {
-  RealValues<T> real;
-  ChannelValues<T> gamma;
-  ChannelValues<T> beta;
+  ChannelValues gamma;
+  ChannelValues beta;
   double epsilon;
   Clamp<float> clamp;
 
-  void operator()(const Shape& shape, int channel_axis, const T* input, T* output) const {
+  void operator()(const Shape& shape, int channel_axis, const float* input, float* output) const {
     if (shape.elements() == 0) return;
     const Layout layout{static_cast<std::size_t>(shape.elements(1, channel_axis)),
                         static_cast<std::size_t>(shape[channel_axis]),
@@ -146,14 +112,13 @@ struct InstanceNormalization {
     std::size_t inner;
   };
 
-  void normalize(const Layout& layout, std::size_t first, const T* input, T* output) const {
+  void normalize(const Layout& layout, std::size_t first, const float* input, float* output) const {
     const std::size_t count = std::min(block, layout.channels - first);
     const auto for_each_element = [&](const auto& action) {
       for (std::size_t outer = 0; outer < layout.outer; ++outer) {
         std::size_t at = (outer * layout.channels + first) * layout.inner;
         for (std::size_t channel = 0; channel < count; ++channel) {
-          for (std::size_t inner = 0; inner < layout.inner; ++inner, ++at)
-            action(channel, at, double{real.read(input[at])});
+          for (std::size_t inner = 0; inner < layout.inner; ++inner, ++at) action(channel, at, double{input[at]});
         }
       }
     };
@@ -173,7 +138,7 @@ struct InstanceNormalization {
       offsets[channel] = beta[first + channel] - mean * gains[channel];
     }
     for_each_element([&](std::size_t channel, std::size_t at, double value) {
-      output[at] = real.write(clamp(static_cast<float>(value * gains[channel] + offsets[channel])));
+      output[at] = clamp(static_cast<float>(value * gains[channel] + offsets[channel]));
     });
   }
 };

@@ -46,23 +46,16 @@ T average(Total total, std::int64_t taps, Clamp<T> clamp) {
 
 /// AveragePool2D, MaxPool2D and L2Pool2D on NHWC images.
 template <PoolKind Kind, class T>
-void pool(const PoolingParameters<T>& parameters, const T* input, T* output) {
-  const Clamp<T> clamp = parameters.clamp;
-  const auto run = [&](auto finish) {
-    using Total = std::conditional_t<Kind == PoolKind::l2, fold::SumOfSquares, fold::SumOf<T>>;
-    using Fold = std::conditional_t<Kind == PoolKind::max, fold::Max<T>, Total>;
-    fold_windows(parameters.window, parameters.channels, Fold{}, finish, input, output);
-  };
-  if constexpr (QuantizedElement<T>) {
-    if (parameters.rescale) {
-      return run([clamp, rescale = *parameters.rescale](double total, std::int64_t taps) {
-        const double stored = Kind == PoolKind::max ? total : total / static_cast<double>(taps);
-        const double real = (stored - rescale.input.zero_point) * rescale.input.scale;
-        return clamp(std::int64_t{round_to_int(real / rescale.output.scale)} + rescale.output.zero_point);
-      });
+void pool(const PoolingParameters& parameters, const T* input, T* output) {
+  using Total = std::conditional_t<Kind == PoolKind::l2, fold::SumOfSquares, fold::SumOf<T>>;
+  using Fold = std::conditional_t<Kind == PoolKind::max, fold::Max<T>, Total>;
+  const Clamp<T> clamp{static_cast<T>(parameters.clamp.low), static_cast<T>(parameters.clamp.high)};
+  const auto finish = [clamp, &rescale = parameters.rescale](decltype(Fold::start) total, std::int64_t taps) {
+    if (QuantizedElement<T> && rescale) {
+      const double stored = total / static_cast<double>(Kind == PoolKind::max ? 1 : taps);
+      const double real = (stored - rescale->input.zero_point) * rescale->input.scale;
+      return clamp(std::int64_t{round_to_int(real / rescale->output.scale)} + rescale->output.zero_point);
     }
-  }
-  run([clamp](auto total, [[maybe_unused]] std::int64_t taps) {
     if constexpr (Kind == PoolKind::max) {
       return clamp(total);
     } else if constexpr (Kind == PoolKind::l2) {
@@ -70,7 +63,8 @@ void pool(const PoolingParameters<T>& parameters, const T* input, T* output) {
     } else {
       return average(total, taps, clamp);
     }
-  });
+  };
+  fold_windows(parameters.window, parameters.channels, Fold{}, finish, input, output);
 }
 
 }  // namespace qgraph::reference

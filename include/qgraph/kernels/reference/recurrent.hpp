@@ -20,16 +20,10 @@ struct Sequence {
   bool time_major = true;
   bool backward = false;
 
-  /// Calls `action(batch, input row, output row)` for each row; those of one batch come in the order of time.
-  template <class T, class Action>
-  void for_each(const T* input, T* output, const Action& action) const {
-    for (std::int64_t batch = 0; batch < batches; ++batch) {
-      for (std::int64_t step = 0; step < steps; ++step) {
-        const std::int64_t time = backward ? steps - 1 - step : step;
-        const std::int64_t row = time_major ? time * batches + batch : batch * steps + time;
-        action(batch, input + row * inputs, output + row * output_stride + output_offset);
-      }
-    }
+  /// Which row of the input and the output a batch takes at its step number `step`.
+  [[nodiscard]] std::int64_t row_at(std::int64_t batch, std::int64_t step) const {
+    const std::int64_t time = backward ? steps - 1 - step : step;
+    return time_major ? time * batches + batch : batch * steps + time;
   }
 };
 

@@ -2,28 +2,78 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
 #include <cstdint>
-#include <numeric>
+#include <cstring>
 #include <optional>
-#include <span>
+#include <type_traits>
 
+#include "qgraph/kernels/integers.hpp"
+#include "qgraph/kernels/map.hpp"
 #include "qgraph/kernels/reduction_parameters.hpp"
 
 namespace qgraph::reference {
 
-/// Folds the inputs of each output in row-major order, and writes `finish(total)`.
-template <class T, class Fold, class Finish>
-void reduce(const ReductionShape& shape, Fold fold, Finish finish, const T* input, T* output) {
-  const std::int64_t runs = shape.run.count > 0 ? shape.runs.rounds() : 0;
+/// One of the folds of `qgraph::fold`, for elements of one type. The loops around it are the same for all.
+class Folding {
+ public:
+  /// Some outputs, and one run of the inputs of each.
+  struct Job {
+    const std::byte* input = nullptr;
+    Loop lanes;
+    Loop run;
+    bool continues = false;  ///< Whether the totals start from what they hold.
+    std::byte* totals = nullptr;
+  };
+
+  /// For elements of type `T`.
+  template <class T, class Fold>
+  static Folding of(const Fold& fold) {
+    static_assert(std::is_trivially_copyable_v<Fold> && sizeof(Fold) <= sizeof(fold_) && sizeof(fold.start) <= 8);
+    Folding folding;
+    folding.routine_ = &fold_lanes<T, Fold>;
+    std::memcpy(folding.fold_.data(), &fold, sizeof(Fold));
+    return folding;
+  }
+
+  void operator()(const Job& job) const { routine_(fold_.data(), job); }
+
+ private:
+  template <class T, class Fold>
+  static void fold_lanes(const void* erased, const Job& job) {
+    const Fold fold = *static_cast<const Fold*>(erased);
+    auto* totals = reinterpret_cast<decltype(Fold::start)*>(job.totals);
+    for (std::int64_t lane = 0; lane < job.lanes.count; ++lane) {
+      const T* values = reinterpret_cast<const T*>(job.input) + lane * job.lanes.from;
+      auto total = job.continues ? totals[lane] : fold.start;
+      for (std::int64_t at = 0; at < job.run.count; ++at) total = fold(total, values[at * job.run.from]);
+      totals[lane] = total;
+    }
+  }
+
+  void (*routine_)(const void*, const Job&) = nullptr;
+  alignas(8) std::array<std::byte, 24> fold_{};
+};
+
+/// Folds the inputs of each output in row-major order, and has `finish` make outputs of the totals. `whole` has the
+/// constants of `finish`, the input and the output, whose elements both have `width` bytes.
+inline void reduce(const ReductionShape& shape, const Folding& fold, MapRoutine finish, const MapJob& whole,
+                   std::int64_t width) {
+  constexpr std::int64_t block = 64;
+  alignas(8) std::array<std::byte, block * 8> totals{};
+  const bool is_empty = shape.count() == 0;
+  const std::int64_t runs = is_empty ? 1 : shape.runs.rounds();
+  std::byte* output = whole.output;
   for (std::int64_t round = 0, rounds = shape.outer.rounds(); round < rounds; ++round) {
-    for (std::int64_t lane = 0; lane < shape.lanes.count; ++lane) {
-      const T* first = input + shape.outer.at(round).from + lane * shape.lanes.from;
-      auto total = fold.start;
+    for (std::int64_t first = 0; first < shape.lanes.count; first += block) {
+      const Loop lanes{std::min(block, shape.lanes.count - first), shape.lanes.from};
+      const std::int64_t start = shape.outer.at(round).from + first * lanes.from;
       for (std::int64_t run = 0; run < runs; ++run) {
-        const T* values = first + shape.runs.at(run).from;
-        for (std::int64_t at = 0; at < shape.run.count; ++at) total = fold(total, values[at * shape.run.from]);
+        const std::int64_t at = is_empty ? 0 : start + shape.runs.at(run).from;
+        fold({whole.inputs[0] + at * width, lanes, is_empty ? Loop{0} : shape.run, run > 0, totals.data()});
       }
-      *output++ = finish(total);
+      finish({whole.constants, {totals.data()}, lanes.count, output});
+      output += lanes.count * width;
     }
   }
 }
@@ -65,9 +115,11 @@ struct Lines {
   }
 };
 
-/// The position of the first element of each line that no other `beats`. Lines are not empty.
-template <class T, class Index, class Beats>
-void find_best(Lines lines, Beats beats, const T* input, Index* output) {
+/// The position of the first element of each line that no other `Beats`, as int32 or int64. Lines are not empty.
+template <class T, class Beats>
+void find_best(const Lines& lines, const std::byte* elements, ElementType index_type, std::byte* output) {
+  constexpr Beats beats;
+  const T* input = reinterpret_cast<const T*>(elements);
   for (std::int64_t outer = 0; outer < lines.outer; ++outer) {
     for (std::int64_t inner = 0; inner < lines.inner; ++inner) {
       const T* line = input + outer * lines.length * lines.inner + inner;
@@ -78,7 +130,7 @@ void find_best(Lines lines, Beats beats, const T* input, Index* output) {
         position = beats(value, best) ? at : position;
         best = beats(value, best) ? value : best;
       }
-      *output++ = static_cast<Index>(position);
+      store_integer(output, index_type, outer * lines.inner + inner, position);
     }
   }
 }
@@ -99,27 +151,6 @@ void scan(Lines lines, bool exclusive, bool reverse, Fold fold, Finish finish, c
       }
     });
   }
-}
-
-/// Fills `best` with the positions of the largest values of `row`, largest first. Equal values keep their order, and
-/// NaN comes last.
-template <class T>
-void rank_largest(std::span<const T> row, std::span<std::uint32_t> best) {
-  const auto before = [row](std::uint32_t left, std::uint32_t right) {
-    if constexpr (std::is_floating_point_v<T>) {
-      if (std::isnan(row[left]) != std::isnan(row[right])) return std::isnan(row[right]);
-    }
-    return row[left] > row[right] || (!(row[right] > row[left]) && left < right);
-  };
-  std::iota(best.begin(), best.end(), 0U);
-  std::make_heap(best.begin(), best.end(), before);
-  for (auto position = static_cast<std::uint32_t>(best.size()); position < row.size(); ++position) {
-    if (!before(position, best.front())) continue;
-    std::pop_heap(best.begin(), best.end(), before);
-    best.back() = position;
-    std::push_heap(best.begin(), best.end(), before);
-  }
-  std::sort_heap(best.begin(), best.end(), before);
 }
 
 }  // namespace qgraph::reference

@@ -46,6 +46,16 @@ T absolute(T value) {
 }
 
 template <class T>
+constexpr T maximum(T a, T b) {
+  return a > b ? a : b;
+}
+
+template <class T>
+constexpr T minimum(T a, T b) {
+  return a < b ? a : b;
+}
+
+template <class T>
 constexpr T squared_difference(T a, T b) {
   return multiply(subtract(a, b), subtract(a, b));
 }

@@ -70,7 +70,7 @@ struct ByteExponentials {
   std::array<std::int32_t, 256> table{};  ///< In Q0; 0 past the radius.
 
   /// `step` is the real distance of neighbouring stored values; it is not negative.
-  explicit ByteExponentials(double step)
+  [[gnu::cold]] explicit ByteExponentials(double step)
       : to_q5{Multiplier::of(std::min(step * 0x1p26, 0x1p31 - 1))},
         radius{static_cast<int>(std::min(std::ldexp(31, 26 - to_q5.exponent), 255.0))} {
     for (int distance = 0; distance <= radius; ++distance) {
@@ -129,7 +129,7 @@ struct Int16Softmax {
 
   /// `step` is the real distance of neighbouring stored values; it is not negative. The tables are made in `Real`.
   template <class Real>
-  static Int16Softmax of(double step) {
+  [[gnu::cold]] static Int16Softmax of(double step) {
     constexpr Real steps = 65535;
     return {Multiplier::of(step / (10.0 / 65535)),
             InterpolatedTable::of([](Real x) { return std::exp(x); }, 10 / steps, 32767, 2 / steps),
@@ -160,7 +160,7 @@ struct Int16Softmax {
 class FloatExponentials {
  public:
   /// `step` is the real distance of neighbouring stored values.
-  explicit FloatExponentials(float step) : step_{step} {
+  [[gnu::cold]] explicit FloatExponentials(float step) : step_{step} {
     for (std::size_t distance = 0; distance < near_.size(); ++distance) near_[distance] = compute(distance);
   }
 

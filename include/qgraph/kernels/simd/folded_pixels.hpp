@@ -1,8 +1,9 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <span>
 #include <vector>
 
 #include "qgraph/kernels/convolution_shape.hpp"
@@ -35,19 +36,20 @@ class FoldedPixels {
     return folded;
   }
 
-  /// The [O, H, W, I] filter of convolution(). Taps that a pixel lacks get `zero(output channel)`.
-  template <class Weight, class Zero>
-  [[nodiscard]] std::vector<Weight> rearrange(const Weight* filter, const Zero& zero) const {
-    const std::ptrdiff_t run = std::ptrdiff_t{shape_.window.x.taps} * shape_.input_channels;
-    const auto step =
-        static_cast<std::size_t>(shape_.window.x.stride) * static_cast<std::size_t>(shape_.input_channels);
-    std::vector<Weight> all;
+  /// The [O, H, W, I] filter of convolution(), for weights of `width` bytes. Taps that a pixel lacks get the zero
+  /// point of their channel, if there are `zeros`; wider weights than bytes must have 0.
+  [[nodiscard]] std::vector<std::byte> rearrange(const std::byte* filter, std::size_t width,
+                                                 std::span<const std::int32_t> zeros) const {
+    const auto bytes = [&](int count) { return static_cast<std::size_t>(count * shape_.input_channels) * width; };
+    const std::size_t run = bytes(shape_.window.x.taps);
+    const std::size_t wide_run = bytes(taps(pixels_));
+    const int rows = shape_.output_channels * shape_.window.y.taps;
+    std::vector<std::byte> all(static_cast<std::size_t>(pixels_ * rows) * wide_run);
+    std::byte* to = all.data();
     for (int pixel = 0; pixel < pixels_; ++pixel) {
-      for (int row = 0; row < shape_.output_channels * shape_.window.y.taps; ++row) {
-        const auto padding = static_cast<Weight>(zero(row / shape_.window.y.taps));
-        all.insert(all.end(), static_cast<std::size_t>(pixel) * step, padding);
-        all.insert(all.end(), filter + row * run, filter + (row + 1) * run);
-        all.insert(all.end(), static_cast<std::size_t>(pixels_ - 1 - pixel) * step, padding);
+      for (int row = 0; row < rows; ++row, to += wide_run) {
+        if (!zeros.empty()) std::memset(to, zeros.begin()[row / shape_.window.y.taps], wide_run);
+        std::memcpy(to + bytes(pixel * shape_.window.x.stride), filter + static_cast<std::size_t>(row) * run, run);
       }
     }
     return all;

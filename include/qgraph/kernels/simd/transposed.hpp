@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstring>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "qgraph/kernels/convolution_shape.hpp"
@@ -27,48 +28,48 @@ class TransposedPhases {
 
   [[nodiscard]] const ConvolutionShape& convolution() const { return convolution_; }
 
-  /// The [O, H, W, I] filter of convolution(). Taps that a phase lacks get `zero(output channel)`.
-  template <class Weight, class Zero>
-  [[nodiscard]] std::vector<Weight> rearrange(const Weight* filter, const Zero& zero) const {
+  /// The [O, H, W, I] filter of convolution(), for weights of `width` bytes. Taps that a phase lacks get the zero
+  /// point of their channel, if there are `zeros`; wider weights than bytes must have 0.
+  [[nodiscard]] std::vector<std::byte> rearrange(const std::byte* filter, std::size_t width,
+                                                 std::span<const std::int32_t> zeros) const {
     const Window& window = shape_.window;
     const Window& small = convolution_.window;
-    const auto depth = static_cast<std::size_t>(shape_.input_channels);
-    std::vector<Weight> all;
-    all.reserve(static_cast<std::size_t>(convolution_.output_channels * convolution_.depth()));
+    const std::size_t run = static_cast<std::size_t>(shape_.input_channels) * width;
+    std::vector<std::byte> all(static_cast<std::size_t>(convolution_.output_channels * small.taps()) * run);
+    std::byte* to = all.data();
     for (int at = 0; at < convolution_.output_channels; ++at) {
       const int phase = at / shape_.output_channels;
       const int channel = at % shape_.output_channels;
-      for (std::int64_t tap = 0; tap < small.taps(); ++tap) {
+      for (std::int64_t tap = 0; tap < small.taps(); ++tap, to += run) {
         const std::int64_t y = phase / window.x.stride + (small.y.taps - 1 - tap / small.x.taps) * window.y.stride;
         const std::int64_t x = phase % window.x.stride + (small.x.taps - 1 - tap % small.x.taps) * window.x.stride;
         if (y < window.y.taps && x < window.x.taps) {
-          const Weight* from = filter + (channel * window.taps() + y * window.x.taps + x) * shape_.input_channels;
-          all.insert(all.end(), from, from + depth);
-        } else {
-          all.insert(all.end(), depth, static_cast<Weight>(zero(channel)));
+          std::memcpy(to, filter + static_cast<std::size_t>(channel * window.taps() + y * window.x.taps + x) * run,
+                      run);
+        } else if (!zeros.empty()) {
+          std::memset(to, zeros.begin()[channel], run);
         }
       }
     }
     return all;
   }
 
-  /// Moves the outputs of convolution() to where they belong.
-  template <class T>
-  void spread(const T* phased, T* output) const {
+  /// Moves the outputs of convolution() to where they belong. Each has `width` bytes.
+  void spread(const std::byte* phased, std::size_t width, std::byte* output) const {
     const Window& window = shape_.window;
     const Window& small = convolution_.window;
-    const std::ptrdiff_t channels = shape_.output_channels;
+    const std::ptrdiff_t pixel_bytes = shape_.output_channels * static_cast<std::ptrdiff_t>(width);
+    const std::ptrdiff_t phased_bytes = phases() * pixel_bytes;
     for (std::ptrdiff_t image = 0; image < window.batches; ++image) {
       for (int y = 0; y < window.y.input; ++y) {
         const int reach = y + window.y.padding % window.y.stride;
-        const T* from =
-            phased +
-            (image * small.y.output + reach / window.y.stride) * small.x.output * convolution_.output_channels +
-            std::ptrdiff_t{reach % window.y.stride} * window.x.stride * channels;
+        const std::byte* from = phased +
+                                (image * small.y.output + reach / window.y.stride) * small.x.output * phased_bytes +
+                                std::ptrdiff_t{reach % window.y.stride} * window.x.stride * pixel_bytes;
         for (int x = 0, phase = window.x.padding % window.x.stride; x < window.x.input;
-             phase = 0, from += convolution_.output_channels) {
+             phase = 0, from += phased_bytes) {
           const int count = std::min(window.x.stride - phase, window.x.input - x);
-          output = std::copy_n(from + phase * channels, count * channels, output);
+          output = std::copy_n(from + phase * pixel_bytes, count * pixel_bytes, output);
           x += count;
         }
       }

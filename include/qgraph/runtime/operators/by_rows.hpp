@@ -13,7 +13,7 @@
 namespace qgraph {
 
 /// The Step of a node whose kernel works by rows. Throws std::bad_alloc if there is not enough memory.
-inline Step by_rows(const Preparation& node, RowKernel rows) {
+[[gnu::cold]] inline Step by_rows(const Preparation& node, RowKernel rows) {
   if (node.output().shape.elements() == 0) return [] {};
   node.session().reserve_thread_scratch(rows.scratch_bytes);
   const auto kernel = std::make_shared<const RowKernel>(std::move(rows));

@@ -1,14 +1,17 @@
 #pragma once
 
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
 #include "qgraph/core/strings.hpp"
 #include "qgraph/kernels/binary_arithmetic.hpp"
+#include "qgraph/kernels/integers.hpp"
 #include "qgraph/ops/comparison.hpp"
 #include "qgraph/runtime/operators/elementwise.hpp"
 
@@ -50,20 +53,33 @@ inline Step compare_strings(const Preparation& node, Relation relation) {
     require(std::cmp_equal(strings.size(), value.shape.elements()), value, " holds ", strings.size(), " strings");
     return strings;
   };
-  return [=, walk = Broadcast<2>{{node.input(0).shape, node.input(1).shape}, node.output().shape},
+  return [=, walk = Broadcast<3>{{node.input(0).shape, node.input(1).shape}, node.output().shape},
           &left = node.input(0), &right = node.input(1), output = node.out<bool>()] {
     const std::array strings{strings_of(left), strings_of(right)};
-    const auto holds = [&](const Broadcast<2>::Offsets& at) {
+    const auto holds = [&](const Broadcast<3>::Offsets& at) {
       return relation.holds(strings[0].begin()[at[0]], strings[1].begin()[at[1]]);
     };
     reference::broadcast_positions(walk, holds, output.data());
   };
 }
 
+[[gnu::noinline]] inline Step compare_step(const Preparation& node, Relation relation, bool scaled) {
+  const ElementType type = node.input(0).type;
+  if (type == ElementType::string) return compare_strings(node, relation);
+  using Types = TypeList<float, std::uint8_t, std::int8_t, std::int16_t, std::int32_t, std::int64_t, bool>;
+  return dispatch(Types{}, type, [&]<class T>() {
+    if constexpr (QuantizedElement<T>) {
+      if (scaled) return compare_quantized<T>(node, relation);
+    }
+    return compare_numbers<T>(node, relation);
+  });
+}
+
+// Only the size of `T` matters, and whether it is bool.
 template <class T>
 Step select_step(const Preparation& node, const Shape& condition_shape) {
   const auto select = [](bool takes_first, T a, T b) { return takes_first ? a : b; };
-  return map_step(node, plain_mapping<sizeof(T) <= 4, bool, T, T>(node, select), &condition_shape);
+  return map_step(node, plain_mapping<sizeof(T) <= 4, bool, T, T>(select), &condition_shape);
 }
 
 }  // namespace detail
@@ -73,15 +89,7 @@ template <class Op>
 requires ComparisonOps::contains<Op>
 struct Kernel<Op> {
   static Step prepare(const Op& /*op*/, Preparation& node) {
-    const Value& left = node.input(0);
-    if (left.type == ElementType::string) return detail::compare_strings(node, Op::relation);
-    using Types = TypeList<float, std::uint8_t, std::int8_t, std::int16_t, std::int32_t, std::int64_t, bool>;
-    return dispatch(Types{}, left.type, [&]<class T>() {
-      if constexpr (QuantizedElement<T>) {
-        if (detail::is_scaled<Op>(left, node.target())) return detail::compare_quantized<T>(node, Op::relation);
-      }
-      return detail::compare_numbers<T>(node, Op::relation);
-    });
+    return detail::compare_step(node, Op::relation, detail::is_scaled<Op>(node.input(0), node.target()));
   }
 };
 
@@ -90,7 +98,8 @@ requires TypeList<Select, SelectV2>::contains<Op>
 struct Kernel<Op> {
   template <class T>
   static Step prepare(const Op& /*op*/, Preparation& node) {
-    return detail::select_step<T>(node, Op::condition_shape(node));
+    return detail::select_step<std::conditional_t<std::same_as<T, bool>, bool, UnsignedOfSize<sizeof(T)>>>(
+        node, Op::condition_shape(node));
   }
 };
 /// @endcond

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <optional>
-#include <set>
 #include <utility>
 #include <vector>
 
@@ -82,14 +81,17 @@ inline bool holds(const Value& condition) {
 }
 
 // Whether running graph `from` can run graph `to`.
-inline bool calls(Session& session, int from, int to, std::set<int>& seen) {
+inline bool calls(Session& session, int from, int to, std::vector<bool>& seen) {
   const Graph& graph = session.runner(from).graph();
   for (const NodeId id : graph.nodes()) {
     const Operation& operation = graph.node(id).operation;
     const OperatorInfo* info = session.kernels().operators().find(operation);
     if (info == nullptr || info->subgraphs == nullptr) continue;
     for (const int called : info->subgraphs(operation)) {
-      if (called == to || (seen.insert(called).second && calls(session, called, to, seen))) return true;
+      if (called == to) return true;
+      if (seen[session.model().index_of(called)]) continue;
+      seen[session.model().index_of(called)] = true;
+      if (calls(session, called, to, seen)) return true;
     }
   }
   return false;
@@ -103,7 +105,7 @@ class WhileLoop {
         condition_{&Callee{node, op.condition_graph}.runner()},
         body_{node, op.body_graph, Callee::Called::if_guard_allows} {
     require(condition_->output_count() == 1, "its condition must have one output");
-    std::set<int> seen;
+    std::vector<bool> seen(session_->model().graphs.size());
     if (calls(*session_, op.condition_graph, op.body_graph, seen)) unsupported("its condition calls its body");
     require(node.output_count() == node.input_count(), "it has ", node.input_count(), " inputs and ",
             node.output_count(), " outputs");
@@ -210,12 +212,15 @@ template <>
 struct Kernel<CallOnce> {
   static Step prepare(const CallOnce& op, Preparation& node) {
     struct Called {
-      std::set<int> graphs;
+      std::vector<bool> graphs;
     };
-    return [graph = op.graph, callee = detail::Callee{node, op.graph}, &called = node.session().state<Called>()] {
-      if (called.graphs.contains(graph)) return;
+    const Model& model = node.session().model();
+    return [graph = model.index_of(op.graph), count = model.graphs.size(), callee = detail::Callee{node, op.graph},
+            &called = node.session().state<Called>().graphs] {
+      if (called.empty()) called = std::vector<bool>(count);
+      if (called[graph]) return;
       callee();
-      called.graphs.insert(graph);
+      called[graph] = true;
     };
   }
 };

@@ -10,48 +10,25 @@
 #include "qgraph/kernels/simd/reduction.hpp"
 #include "qgraph/ops/detection.hpp"
 #include "qgraph/runtime/kernel.hpp"
+#include "qgraph/runtime/operators/real_operands.hpp"
 
 namespace qgraph {
 namespace detail {
 
-// A float or uint8 input, read as floats.
-class RealInput {
- public:
-  RealInput(const Preparation& node, int position) : value_{&node.input(position).expect(types::f32 | types::u8)} {
-    if (value_->type == ElementType::float32) return;
-    affine_ = value_->affine();
-    reals_ = node.allocate<float>(value_->shape.elements());
-    if (node.kernels() != Kernels::reference && !node.is_constant(position))
-      dequantize_ = simd::map_routines(node.kernels()).quantized[simd::type_index(ElementType::uint8)].dequantize;
-  }
-
-  [[nodiscard]] const float* read() const {
-    if (value_->type == ElementType::float32) return value_->view<float>().data();
-    const std::uint8_t* stored = value_->view<std::uint8_t>().data();
-    auto* reals = reals_.data<float>();
-    const std::int64_t count = value_->shape.elements();
-    if (dequantize_ != nullptr && count > 0) {
-      dequantize_({&affine_, {value_->data}, count, reals_.data()});
-    } else {
-      std::transform(stored, stored + count, reals, [&](std::uint8_t value) { return affine_.dequantize(value); });
-    }
-    return reals;
-  }
-
- private:
-  const Value* value_;
-  Affine affine_;
-  Buffer reals_;
-  MapRoutine dequantize_ = nullptr;
-};
+// A float or uint8 input.
+inline RealInput detector_input(const Preparation& node, int position) {
+  const Value& input = node.input(position).expect(types::f32 | types::u8);
+  if (input.type == ElementType::uint8) static_cast<void>(input.affine());
+  return {node, position};
+}
 
 class DetectionStep {
  public:
   DetectionStep(const DetectionPostProcess& op, const Preparation& node)
       : op_{op},
-        codes_{node, 0},
-        scores_{node, 1},
-        anchors_{node, 2},
+        codes_{detector_input(node, 0)},
+        scores_{detector_input(node, 1)},
+        anchors_{detector_input(node, 2)},
         outputs_{node.out<float>(0), node.out<float>(1), node.out<float>(2), node.out<float>(3)},
         box_count_{node.input(0).shape[1]},
         code_stride_{node.input(0).shape[2]},
@@ -67,8 +44,8 @@ class DetectionStep {
 
   void operator()() const {
     auto* boxes = boxes_.data<reference::Box>();
-    const float* codes = codes_.read();
-    const float* anchors = anchors_.read();
+    const float* codes = codes_.read().data();
+    const float* anchors = anchors_.read().data();
     for (std::int64_t box = 0; box < box_count_; ++box) {
       boxes[box] = reference::decode_box(codes + box * code_stride_, anchors + box * 4, op_.scales);
     }
@@ -89,7 +66,7 @@ class DetectionStep {
 
   int pick(reference::Candidate* results) const {
     const reference::DetectionPicker picker{.boxes = boxes_.data<reference::Box>(),
-                                            .scores = scores_.read() + (score_stride_ - op_.num_classes),
+                                            .scores = scores_.read().data() + (score_stride_ - op_.num_classes),
                                             .box_count = box_count_,
                                             .classes = op_.num_classes,
                                             .score_stride = score_stride_,

@@ -38,12 +38,9 @@ template <class Function, class... Inputs>
   reference::map<Function, Inputs...>(job);
 }
 
-// The plain loop over `function`. Throws Unsupported unless the node's operands have its types.
+// The plain loop over `function`. Inference has made sure that the node's operands have its types.
 template <bool Simple, class... Inputs, class Function>
-Mapping plain_mapping(const Preparation& node, const Function& function) {
-  int position = 0;
-  (node.input(position++).expect(TypeSet{element_type_of<Inputs>}), ...);
-  node.output().expect(TypeSet{element_type_of<std::invoke_result_t<Function, Inputs...>>});
+Mapping plain_mapping(const Function& function) {
   if constexpr (Simple) {
     return {&vectorized_map<Function, Inputs...>, function, sizeof...(Inputs)};
   } else {
@@ -54,23 +51,30 @@ Mapping plain_mapping(const Preparation& node, const Function& function) {
 // The Step that applies `function` to each element of the first input.
 template <class In, class Function>
 Step unary_step(const Preparation& node, const Function& function) {
-  return map_step(node, plain_mapping<false, In>(node, function));
+  return map_step(node, {&reference::map<Function, In>, function});
 }
 
-// As unary_step(), but also with a table for int16 where that pays.
+// As map_step() for one input, but also with a table for int16 where that pays.
+[[gnu::noinline]] inline Step tabulated_step(const Preparation& node, const Mapping& mapping) {
+  const bool words = node.input(0).type == ElementType::int16 && node.output().type == ElementType::int16;
+  Step fast = words ? word_table_step(node, mapping) : Step{};
+  return fast ? std::move(fast) : map_step(node, mapping);
+}
+
+// The same for `function`.
 template <class In, class Function>
 Step tabulated_step(const Preparation& node, const Function& function) {
-  const Mapping mapping = plain_mapping<false, In>(node, function);
-  if constexpr (sizeof(In) == 2 && sizeof(std::invoke_result_t<Function, In>) == 2) {
-    if (Step fast = word_table_step(node, mapping)) return fast;
+  if constexpr (sizeof(In) == 2) {
+    return tabulated_step(node, {&reference::map<Function, In>, function});
+  } else {
+    return unary_step<In>(node, function);
   }
-  return map_step(node, mapping);
 }
 
 // The Step that applies `function` to the matching elements of two inputs.
 template <class In, bool Simple = false, class Function>
 Step binary_step(const Preparation& node, const Function& function) {
-  return map_step(node, plain_mapping<Simple, In, In>(node, function));
+  return map_step(node, plain_mapping<Simple, In, In>(function));
 }
 
 // The two rescales have the same zero point and clamp.
@@ -82,7 +86,7 @@ simd::SlopeConstants slope_constants(std::int32_t input_zero, const Rescale<Out>
 }
 
 // The parameters of each slice of a tensor along its quantized axis, or its one pair. A slice's scale may be 0.
-inline std::vector<Affine> channel_affines(const Value& value) {
+[[gnu::cold]] inline std::vector<Affine> channel_affines(const Value& value) {
   const Quantization& quantization = value.quantization();
   if (quantization.details) unsupported("the quantization of ", value, " is not plain scales and zero points");
   const std::size_t count = quantization.scales.size();
@@ -94,14 +98,16 @@ inline std::vector<Affine> channel_affines(const Value& value) {
 }
 
 // For a kernel that never reads its output's parameters: throws unless they are what it computes with, to 0.1%.
-template <class Op>
-void expect_fixed_output(const Preparation& node) {
-  const Value& output = node.output();
-  const Affine expected = Op::fixed_output(output.type, node.target());
+[[gnu::cold]] inline void expect_output(const Value& output, Affine expected) {
   const Affine found = output.affine();
   require(found.zero_point == expected.zero_point && std::abs(found.scale - expected.scale) <= expected.scale / 1000,
           output, " must have scale ", expected.scale, " and zero point ", expected.zero_point, ", and has ",
           found.scale, " and ", found.zero_point);
+}
+
+template <class Op>
+void expect_fixed_output(const Preparation& node) {
+  expect_output(node.output(), Op::fixed_output(node.output().type, node.target()));
 }
 
 }  // namespace qgraph::detail

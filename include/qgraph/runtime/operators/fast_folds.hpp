@@ -15,27 +15,29 @@
 namespace qgraph::detail {
 
 // A reduction of the first input. `finish` makes outputs of the totals.
-QGRAPH_API Step fast_reduce_step(const Preparation& node, simd::Sought sought, reference::Lines lines,
-                                 const Mapping& finish);
+[[gnu::cold]] QGRAPH_API Step fast_reduce_step(const Preparation& node, simd::Sought sought, reference::Lines lines,
+                                               const Mapping& finish);
 
 // AveragePool2D or MaxPool2D. `clamp` is in stored values.
-QGRAPH_API Step fast_pool_step(const Preparation& node, simd::Sought sought, const Window& window, Clamp<float> clamp);
+[[gnu::cold]] QGRAPH_API Step fast_pool_step(const Preparation& node, simd::Sought sought, const Window& window,
+                                             Clamp<float> clamp);
 
 // Normalizes along the last axis. `job` has the constants; `gamma` and `beta` are the inputs of those names, if any.
-QGRAPH_API Step fast_normalize_step(const Preparation& node,
-                                    void (*simd::FoldRoutines::*routine)(const simd::NormalizeJob&),
-                                    const simd::NormalizeJob& job);
+[[gnu::cold]] QGRAPH_API Step fast_normalize_step(const Preparation& node,
+                                                  void (*simd::FoldRoutines::*routine)(const simd::NormalizeJob&),
+                                                  const simd::NormalizeJob& job);
 
 // InstanceNorm of NHWC images.
-QGRAPH_API Step fast_instance_norm_step(const Preparation& node, const simd::NormalizeJob& job);
+[[gnu::cold]] QGRAPH_API Step fast_instance_norm_step(const Preparation& node, const simd::NormalizeJob& job);
 
 // reference::ByteSoftmax.
-QGRAPH_API Step fast_byte_softmax_step(const Preparation& node, const std::array<std::int32_t, 256>& exponentials);
+[[gnu::cold]] QGRAPH_API Step fast_byte_softmax_step(const Preparation& node,
+                                                     const std::array<std::int32_t, 256>& exponentials);
 
-QGRAPH_API Step fast_word_softmax_step(const Preparation& node, const reference::Int16Softmax& softmax);
+[[gnu::cold]] QGRAPH_API Step fast_word_softmax_step(const Preparation& node, const reference::Int16Softmax& softmax);
 
 // A plain function of whole rows along the last axis, on several threads. Each job is one row. Never empty.
-QGRAPH_API Step row_step(const Preparation& node, const Mapping& mapping);
+[[gnu::cold]] QGRAPH_API Step row_step(const Preparation& node, const Mapping& mapping);
 
 }  // namespace qgraph::detail
 

@@ -17,14 +17,14 @@
 
 namespace qgraph::detail {
 
-inline bool has_folds(const Preparation& node) {
+[[gnu::noinline]] inline bool has_folds(const Preparation& node) {
   const Value& input = node.input(0);
   return (types::quantized | types::f32).contains(input.type) && input.shape.elements() > 0 &&
          input.shape.elements() < std::numeric_limits<int>::max() / 2;
 }
 
 // For a node whose first input and output are so many rows, each of which only makes its own.
-inline RowKernel row_by_row(const Preparation& node, std::int64_t rows, int effort) {
+[[gnu::noinline]] inline RowKernel row_by_row(const Preparation& node, std::int64_t rows, int effort) {
   const Value& input = node.input(0);
   const auto bytes = static_cast<std::int64_t>(bytes_of(input.type, input.shape.elements()));
   return {.y = {.input = static_cast<int>(rows), .output = static_cast<int>(rows)},
@@ -112,7 +112,6 @@ QGRAPH_API Step fast_normalize_step(const Preparation& node,
                                     void (*simd::FoldRoutines::*routine)(const simd::NormalizeJob&),
                                     const simd::NormalizeJob& job) {
   if (!has_folds(node) || !LearnedColumns::are_constant(node)) return {};
-  node.output().expect(types::f32);
   return try_fast_path(node, "vectors", [&] {
     const Shape& shape = node.input(0).shape;
     RowKernel kernel = row_by_row(node, shape.elements() / shape[-1], 4);

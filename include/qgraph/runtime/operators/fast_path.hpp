@@ -31,19 +31,33 @@ class PaddedInput {
   Buffer copy_;
 };
 
-/// The Step that `prepare` returns, named `name` and the instruction set in profiles. It is empty, so that the caller
-/// uses its reference kernel, if those were asked for or if `prepare` returns none or cannot get its memory.
-template <class Prepare>
-Step try_fast_path(const Preparation& node, const char* name, const Prepare& prepare) {
+namespace detail {
+
+[[gnu::cold, gnu::noinline]] inline Step attempt_fast_path(const Preparation& node, const char* name,
+                                                           Step (*call)(const void*), const void* prepare) {
   if (node.kernels() == Kernels::reference) return {};
   try {
     node.name_kernel(text(name, " ", node.kernels()));
-    if (Step step = prepare()) return step;
+    if (Step step = call(prepare)) return step;
   } catch (const std::bad_alloc&) {
     node.offer_rows(nullptr);
   }
   node.name_kernel("reference");
   return {};
+}
+
+template <class Prepare>
+[[gnu::cold]] Step call_prepare(const void* prepare) {
+  return (*static_cast<const Prepare*>(prepare))();
+}
+
+}  // namespace detail
+
+/// The Step that `prepare` returns, named `name` and the instruction set in profiles. It is empty, so that the caller
+/// uses its reference kernel, if those were asked for or if `prepare` returns none or cannot get its memory.
+template <class Prepare>
+Step try_fast_path(const Preparation& node, const char* name, const Prepare& prepare) {
+  return detail::attempt_fast_path(node, name, &detail::call_prepare<Prepare>, &prepare);
 }
 
 }  // namespace qgraph

@@ -13,17 +13,19 @@
 namespace qgraph::detail {
 
 // `cell` has tanh as its activation.
-QGRAPH_API Step fast_lstm_step(const Preparation& node, const Pass& pass, const reference::LstmCell& cell);
+[[gnu::cold]] QGRAPH_API Step fast_lstm_step(const Preparation& node, const Pass& pass,
+                                             const reference::LstmCell& cell);
 
-QGRAPH_API Step fast_lstm_step(const Preparation& node, const Pass& pass,
-                               const reference::IntegerLstmCell<std::int8_t>& cell);
+[[gnu::cold]] QGRAPH_API Step fast_lstm_step(const Preparation& node, const Pass& pass,
+                                             const reference::IntegerLstmCell<std::int8_t>& cell);
 
-QGRAPH_API Step fast_rnn_step(const Preparation& node, const Pass& pass, const reference::RnnCell& cell);
+[[gnu::cold]] QGRAPH_API Step fast_rnn_step(const Preparation& node, const Pass& pass, const reference::RnnCell& cell);
 
-QGRAPH_API Step fast_svdf_step(const Preparation& node, const Pass& pass, const reference::SvdfCell& cell);
+[[gnu::cold]] QGRAPH_API Step fast_svdf_step(const Preparation& node, const Pass& pass,
+                                             const reference::SvdfCell& cell);
 
-QGRAPH_API Step fast_svdf_step(const Preparation& node, const Pass& pass,
-                               const reference::IntegerSvdfCell<std::int16_t>& cell);
+[[gnu::cold]] QGRAPH_API Step fast_svdf_step(const Preparation& node, const Pass& pass,
+                                             const reference::IntegerSvdfCell<std::int16_t>& cell);
 
 }  // namespace qgraph::detail
 

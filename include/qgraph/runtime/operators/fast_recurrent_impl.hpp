@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <span>
 #include <utility>
 
@@ -267,21 +268,22 @@ QGRAPH_API Step fast_lstm_step(const Preparation& node, const Pass& pass, const 
   }
   if (!recurrent::can_pack(node, pass.operands.weights, Lstm::projection + 2) || !weights.can_stack()) return {};
   return try_fast_path(node, "packed", [&]() -> Step {
-    recurrent::FloatLstm lstm{cell, {node, weights}, zeroed<float>(node, cell.cells)};
+    std::unique_ptr<recurrent::FloatLstm> lstm{
+        new recurrent::FloatLstm{cell, {node, weights}, zeroed<float>(node, cell.cells)}};
     const std::int64_t rows = std::int64_t{pass.sequence.steps} * pass.sequence.batches;
-    node.session().reserve_scratch(bytes_of(ElementType::float32, rows * lstm.packed.from_input.rows()));
-    return [lstm = std::move(lstm), rows, sequence = pass.sequence, &session = node.session(),
-            input = node.in<float>(0), output = node.out<float>(pass.output),
-            output_state = node.variable<float>(pass.operands.state),
-            cell_state = node.variable<float>(pass.operands.state + 1)] {
-      const RecurrentMatrix& matrix = lstm.packed.from_input;
-      auto* sums = reinterpret_cast<float*>(session.scratch());
-      matrix.multiply(input.data(), rows, lstm.cell.product.asymmetric, lstm.packed.biases.data<float>(), sums);
-      sequence.for_each(input.data(), output.data(), [&](std::int64_t batch, const float* row, float* result) {
-        lstm.step(sums + (row - input.data()) / sequence.inputs * matrix.rows(),
-                  output_state.data() + batch * lstm.cell.outputs, cell_state.data() + batch * lstm.cell.cells, result);
-      });
+    Session& session = node.session();
+    session.reserve_scratch(bytes_of(ElementType::float32, rows * lstm->packed.from_input.rows()));
+    const auto multiply_inputs = [&lstm = *lstm, &session, rows, input = node.in<float>(0)] {
+      lstm.packed.from_input.multiply(input.data(), rows, lstm.cell.product.asymmetric,
+                                      lstm.packed.biases.data<float>(), reinterpret_cast<float*>(session.scratch()));
     };
+    auto step = [lstm = std::move(lstm), &session](const CellJob& job) {
+      lstm->step(reinterpret_cast<float*>(session.scratch()) + job.row * lstm->packed.from_input.rows(),
+                 reinterpret_cast<float*>(job.states[0]), reinterpret_cast<float*>(job.states[1]),
+                 reinterpret_cast<float*>(job.output));
+    };
+    constexpr ElementType type = ElementType::float32;
+    return in_turn(multiply_inputs, run_steps(node, pass, {type, type, type}, std::move(step), {}));
   });
 }
 
@@ -299,13 +301,13 @@ QGRAPH_API Step fast_lstm_step(const Preparation& node, const Pass& pass,
   if (!recurrent::can_pack(node, pass.operands.weights, Lstm::projection + 2) || !weights.can_stack()) return {};
   return try_fast_path(node, "packed", [&] {
     const std::int64_t rows = std::int64_t{reference::lstm_gates} * cell.cells;
-    recurrent::IntegerLstm lstm{cell,
-                                {node, weights},
-                                zeroed<std::int32_t>(node, 2 * rows + cell.outputs),
-                                zeroed<std::int16_t>(node, rows + cell.cells),
-                                simd::map_routines(node.kernels()).from_sums[0]};
-    return run_cell<std::int8_t>(node, pass, std::move(lstm), {}, node.variable<std::int8_t>(pass.operands.state),
-                                 node.variable<std::int16_t>(pass.operands.state + 1));
+    std::unique_ptr<recurrent::IntegerLstm> lstm{
+        new recurrent::IntegerLstm{cell,
+                                   {node, weights},
+                                   zeroed<std::int32_t>(node, 2 * rows + cell.outputs),
+                                   zeroed<std::int16_t>(node, rows + cell.cells),
+                                   simd::map_routines(node.kernels()).from_sums[0]}};
+    return run_cell<std::int8_t, std::int8_t, std::int16_t>(node, pass, std::move(lstm));
   });
 }
 
@@ -315,13 +317,13 @@ QGRAPH_API Step fast_rnn_step(const Preparation& node, const Pass& pass, const r
     return {};
   return try_fast_path(node, "packed", [&] {
     const int units = cell.from_input.rows;
-    recurrent::Rnn rnn{{node, {&cell.from_input, 1}},
-                       {node, {&cell.from_state, 1}},
-                       recurrent::joined<float>(node, {&cell.bias, 1}, units),
-                       zeroed<float>(node, units),
-                       {node, cell.activate},
-                       cell.product.asymmetric};
-    return run_cell<float>(node, pass, std::move(rnn), {}, node.variable<float>(pass.operands.state));
+    std::unique_ptr<recurrent::Rnn> rnn{new recurrent::Rnn{{node, {&cell.from_input, 1}},
+                                                           {node, {&cell.from_state, 1}},
+                                                           recurrent::joined<float>(node, {&cell.bias, 1}, units),
+                                                           zeroed<float>(node, units),
+                                                           {node, cell.activate},
+                                                           cell.product.asymmetric}};
+    return run_cell<float, float>(node, pass, std::move(rnn));
   });
 }
 
@@ -329,15 +331,16 @@ QGRAPH_API Step fast_svdf_step(const Preparation& node, const Pass& pass, const 
   if (!recurrent::can_pack(node, 1, 3) || !RecurrentMatrix::can_stack({&cell.feature, 1}) || cell.shape.memory == 0)
     return {};
   return try_fast_path(node, "packed", [&] {
-    recurrent::FloatSvdf svdf{{node, {&cell.feature, 1}},
-                              {node, cell.shape, cell.bias, simd::matmul_routines(node.kernels()).float_rows},
-                              {node, cell.activate},
-                              cell.product.asymmetric};
-    for (std::int64_t at = 0; at < svdf.memory.filters() * cell.shape.memory; ++at) {
-      svdf.memory.time.data<float>()[at] =
+    std::unique_ptr<recurrent::FloatSvdf> svdf{
+        new recurrent::FloatSvdf{{node, {&cell.feature, 1}},
+                                 {node, cell.shape, cell.bias, simd::matmul_routines(node.kernels()).float_rows},
+                                 {node, cell.activate},
+                                 cell.product.asymmetric}};
+    for (std::int64_t at = 0; at < svdf->memory.filters() * cell.shape.memory; ++at) {
+      svdf->memory.time.data<float>()[at] =
           cell.time.floats ? cell.time.floats[at] : static_cast<float>(cell.time.integers[at]) * cell.time.scale;
     }
-    return run_cell<float>(node, pass, std::move(svdf), {}, node.variable<float>(4));
+    return run_cell<float, float>(node, pass, std::move(svdf));
   });
 }
 
@@ -347,14 +350,15 @@ QGRAPH_API Step fast_svdf_step(const Preparation& node, const Pass& pass,
   if (!recurrent::can_pack(node, 1, 3) || !RecurrentMatrix::can_stack({&feature, 1}) || cell.shape.memory == 0)
     return {};
   return try_fast_path(node, "packed", [&] {
-    recurrent::IntegerSvdf svdf{{node, {&feature, 1}},
-                                {node, cell.shape, cell.bias, simd::matmul_routines(node.kernels()).word_rows},
-                                simd::map_routines(node.kernels()).from_sums,
-                                cell.input_zero,
-                                {.positive = cell.to_state, .low = -32768, .high = 32767},
-                                {.positive = cell.to_output, .zero = cell.output_zero, .low = -128, .high = 127}};
-    std::memcpy(svdf.memory.time.data(), cell.time.get(), svdf.memory.time.size());
-    return run_cell<std::int8_t>(node, pass, std::move(svdf), {}, node.variable<std::int16_t>(4));
+    std::unique_ptr<recurrent::IntegerSvdf> svdf{
+        new recurrent::IntegerSvdf{{node, {&feature, 1}},
+                                   {node, cell.shape, cell.bias, simd::matmul_routines(node.kernels()).word_rows},
+                                   simd::map_routines(node.kernels()).from_sums,
+                                   cell.input_zero,
+                                   {.positive = cell.to_state, .low = -32768, .high = 32767},
+                                   {.positive = cell.to_output, .zero = cell.output_zero, .low = -128, .high = 127}}};
+    std::memcpy(svdf->memory.time.data(), cell.time.get(), svdf->memory.time.size());
+    return run_cell<std::int8_t, std::int16_t>(node, pass, std::move(svdf));
   });
 }
 

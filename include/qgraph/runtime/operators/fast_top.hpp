@@ -9,6 +9,7 @@
 #include <limits>
 #include <span>
 
+#include "qgraph/kernels/reference/ranking.hpp"
 #include "qgraph/kernels/simd/reduction.hpp"
 #include "qgraph/runtime/operators/fast_path.hpp"
 
@@ -27,8 +28,9 @@ class TopOfRow {
         tops_{node.session().allocate_for_fast_path(bytes_of(ElementType::float32, 2 * columns_))},
         keys_{node.session().allocate_for_fast_path(bytes_of(ElementType::int64, length))} {}
 
-  // As reference::rank_largest(), for a row that may be read a vector too far. False if too few values are numbers.
-  bool operator()(std::span<const float> row, std::span<std::uint32_t> best) const {
+  // The positions of reference::rank_largest(), for a row that may be read a vector too far. False if too few values
+  // are numbers.
+  bool operator()(std::span<const float> row, std::span<reference::Ranked> best) const {
     const std::int64_t rows = std::ssize(row) / columns_;
     const auto* bytes = reinterpret_cast<const std::byte*>(row.data());
     largest_({bytes, rows, columns_, columns_, tops_.data()});
@@ -55,7 +57,7 @@ class TopOfRow {
     }
     std::sort(keys, keys + found);
     std::transform(keys, keys + best.size(), best.begin(),
-                   [](std::uint64_t key) { return static_cast<std::uint32_t>(key); });
+                   [](std::uint64_t key) { return reference::Ranked{.position = static_cast<std::uint32_t>(key)}; });
     return true;
   }
 

@@ -1,24 +1,24 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "qgraph/kernels/hybrid_arithmetic.hpp"
-#include "qgraph/kernels/reference/convolution.hpp"
 #include "qgraph/kernels/simd/vectorized.hpp"
 #include "qgraph/ops/weighted.hpp"
-#include "qgraph/runtime/kernel.hpp"
 #include "qgraph/runtime/operators/fast_layer.hpp"
-#include "qgraph/runtime/operators/layer.hpp"
 
 namespace qgraph::detail {
 
-// The values of weights that meet float inputs. Old files call them uint8, and store int8 all the same.
-inline const std::int8_t* hybrid_values(const Value& weights) {
-  return reinterpret_cast<const std::int8_t*>(weights.data);
-}
+// A layer with float inputs and int8 weights. It multiplies inputs that have been quantized, a batch at a time.
+using HybridLayer = TypedLayer<std::int8_t, std::int8_t, float, float, HybridArithmetic>;
 
 inline float hybrid_scale(const Value& weights, int channel) {
   const Affine affine = weights.channel_affine(static_cast<std::size_t>(channel));
@@ -26,8 +26,9 @@ inline float hybrid_scale(const Value& weights, int channel) {
   return affine.scale;
 }
 
-inline HybridArithmetic hybrid_arithmetic(const Preparation& node, const LayerOperands& layer) {
-  const Value& weights = node.input(layer.weights).expect(types::s8 | types::u8);
+[[gnu::cold]] inline std::shared_ptr<HybridLayer> hybrid_layer(const Preparation& node, const LayerOperands& layer) {
+  constexpr TypeSet bytes = types::s8 | types::u8;  // Old files call them uint8, and store int8 all the same.
+  const Value& weights = node.input(layer.weights).expect(bytes);
   check_weight_scales(weights, layer.channel_axis);
   const int channels = weights.shape[layer.channel_axis];
   require(node.session().budget().allows(bytes_of(ElementType::float32, channels)), weights,
@@ -36,24 +37,23 @@ inline HybridArithmetic hybrid_arithmetic(const Preparation& node, const LayerOp
   for (int channel = 0; channel < channels; ++channel) {
     arithmetic.weight_scales.push_back(hybrid_scale(weights, channel));
   }
-  return arithmetic;
+  return std::make_shared<HybridLayer>(node, layer, std::move(arithmetic),
+                                       AnyLayer::Types{types::f32, bytes, types::f32, types::f32});
 }
 
-// A layer with float inputs and int8 weights. Each batch is quantized over its own range, and then goes through
-// `one_batch(arithmetic, quantized inputs, weights, bias, outputs)`.
-template <class OneBatch>
-Step prepare_hybrid_batches(Preparation& node, const LayerOperands& layer, int batches, bool asymmetric,
-                            OneBatch one_batch) {
-  if (node.output().shape.elements() == 0) return {};
-  const std::int64_t inputs = node.input(layer.input).shape.elements() / batches;
-  const std::int64_t outputs = node.output().shape.elements() / batches;
-  return [=, input = node.in<float>(layer.input), &weights = node.input(layer.weights),
-          bias = node.in<float>(layer.bias), output = node.out<float>(), arithmetic = hybrid_arithmetic(node, layer),
-          buffer = node.allocate<std::int8_t>(inputs)]() mutable {
-    auto* quantized = buffer.template data<std::int8_t>();
-    for (int batch = 0; batch < batches; ++batch) {
-      arithmetic.row = quantize_row(input.data() + batch * inputs, inputs, asymmetric, quantized);
-      one_batch(arithmetic, quantized, hybrid_values(weights), bias.data(), output.data() + batch * outputs);
+// Each batch is quantized over its own range, and then goes through a reference kernel. The output is not empty.
+[[gnu::cold]] inline Step hybrid_batches_step(const Preparation& node, std::shared_ptr<HybridLayer> layer,
+                                              ConvolutionShape shape, bool asymmetric,
+                                              LayerRoutine<ConvolutionShape> routine) {
+  const int batches = std::exchange(shape.window.batches, 1);
+  const std::int64_t inputs = layer->input.shape.elements() / batches;
+  const std::size_t output_bytes = bytes_of(ElementType::float32, layer->output.shape.elements() / batches);
+  return [=, layer = std::move(layer), quantized = node.allocate<std::int8_t>(inputs)] {
+    LayerData data = layer->data();
+    const auto* input = reinterpret_cast<const float*>(std::exchange(data.input, quantized.data()));
+    for (int batch = 0; batch < batches; ++batch, data.output += output_bytes) {
+      layer->arithmetic.row = quantize_row(input + batch * inputs, inputs, asymmetric, quantized.data<std::int8_t>());
+      routine(*layer, shape, data);
     }
   };
 }
@@ -71,46 +71,43 @@ bool quantizes_asymmetrically(const Op& op, const Preparation& node, const Convo
 }
 
 // Rows of a fully connected layer go through the product together; images, whose padding differs, one by one.
-inline Step prepare_fast_hybrid(Preparation& node, const LayerOperands& operands, ConvolutionShape shape,
-                                FilterLayout layout, bool asymmetric) {
-  const HybridArithmetic arithmetic = hybrid_arithmetic(node, operands);
+inline Step fast_hybrid_step(const Preparation& node, const std::shared_ptr<AnyLayer>& layer, ConvolutionShape shape,
+                             bool asymmetric) {
+  if (!layer->is_constant) return {};
   const int batches = shape.window.batches;
-  if (!simd::Convolution::can_run(shape, arithmetic)) shape.window.batches = std::min(batches, 1);
-  if (!simd::Convolution::can_run(shape, arithmetic) || !has_constant_weights(node, 1, 2)) return {};
-  const int together = shape.window.batches;
-  const std::int64_t inputs = node.input(0).shape.elements() / batches;
-  const std::int64_t outputs = node.output().shape.elements() / batches;
-  FastLayer<std::int8_t, float, HybridArithmetic> layer{
-      node, shape, arithmetic, static_cast<std::size_t>(together * (inputs + std::int64_t{sizeof(Affine)}))};
-  layer.pack(simd::FilterView<std::int8_t>::of(hybrid_values(node.input(1)), shape, layout), node.in<float>(2).data());
-  return [=, layer = std::move(layer), input = node.in<float>(0), output = node.out<float>(),
-          kernels = node.kernels()] {
-    auto* images = layer.spare<Affine>();
+  std::optional<simd::Convolution> all = layer->plan(node, shape);
+  shape.window.batches = 1;
+  std::optional<simd::Convolution> one = all ? std::nullopt : layer->plan(node, shape);
+  if (!all && !one) return {};
+  const int together = all ? batches : 1;
+  const std::int64_t inputs = layer->input.shape.elements() / batches;
+  const std::size_t output_bytes = bytes_of(ElementType::float32, layer->output.shape.elements() / batches * together);
+  auto fast = std::make_unique<FastLayer>(node, layer, std::move(all ? *all : *one),
+                                          static_cast<std::size_t>(together * (inputs + std::int64_t{sizeof(Affine)})));
+  fast->pack();
+  return [=, fast = std::move(fast), kernels = node.kernels()] {
+    const auto* input = reinterpret_cast<const float*>(fast->layer().input.data);
+    std::byte* output = fast->layer().output.writable();
+    auto* images = reinterpret_cast<Affine*>(fast->spare());
     auto* quantized = reinterpret_cast<std::int8_t*>(images + together);
-    for (int first = 0; first < batches; first += together) {
+    for (int first = 0; first < batches; first += together, output += output_bytes) {
       for (int at = 0; at < together; ++at) {
         simd::vectorized(kernels, [&] {
-          images[at] = quantize_row(input.data() + (first + at) * inputs, inputs, asymmetric, quantized + at * inputs);
+          images[at] = quantize_row(input + (first + at) * inputs, inputs, asymmetric, quantized + at * inputs);
         });
       }
-      layer.run(quantized, output.data() + first * outputs, images);
+      fast->run(quantized, output, images);
     }
   };
 }
 
-template <class Op>
-Step prepare_hybrid(const Op& op, Preparation& node, const ConvolutionShape& shape) {
-  const LayerOperands layer{.channel_axis = Op::roles[1].channel_axis, .activation = op.activation};
-  const FilterLayout layout = layer.channel_axis == 0 ? FilterLayout::channels_first : FilterLayout::channels_last;
-  const bool asymmetric = quantizes_asymmetrically(op, node, shape);
-  Step fast = try_fast_path(node, fast_layer_name(shape),
-                            [&] { return prepare_fast_hybrid(node, layer, shape, layout, asymmetric); });
-  if (fast) return fast;
-  ConvolutionShape single = shape;
-  single.window.batches = 1;
-  return prepare_hybrid_batches(
-      node, layer, shape.window.batches, asymmetric,
-      [single, layout](const auto&... operands) { reference::convolution(single, layout, operands...); });
+[[gnu::cold]] inline Step prepare_hybrid(const Preparation& node, const LayerOperands& operands,
+                                         const ConvolutionShape& shape, bool asymmetric) {
+  if (node.output().shape.elements() == 0) return {};
+  const std::shared_ptr<HybridLayer> layer = hybrid_layer(node, operands);
+  Step fast =
+      try_fast_path(node, fast_layer_name(shape), [&] { return fast_hybrid_step(node, layer, shape, asymmetric); });
+  return fast ? std::move(fast) : hybrid_batches_step(node, layer, shape, asymmetric, &HybridLayer::convolve);
 }
 
 }  // namespace qgraph::detail

@@ -38,8 +38,7 @@ inline Step prepare_float_lstm(const LstmOperator& op, const Preparation& node, 
                     node.allocate<std::int8_t>(std::max({pass.sequence.inputs, cell.cells, cell.outputs}))};
   cell.scratch = memory[0].data<float>();
   cell.product.quantized = memory[1].data<std::int8_t>();
-  return run_cell<float>(node, pass, cell, std::move(memory), node.variable<float>(pass.operands.state),
-                         node.variable<float>(pass.operands.state + 1));
+  return run_cell<float, float, float>(node, pass, boxed(cell), std::move(memory));
 }
 
 // Works out the multipliers of an integer LSTM, in the precision that its runtime uses.
@@ -76,8 +75,7 @@ class IntegerLstmPlan {
     }
     std::array memory{node_.allocate<std::int16_t>(std::int64_t{reference::lstm_gates} * cell_.cells), Buffer{}};
     cell_.scratch = memory[0].template data<std::int16_t>();
-    return run_cell<T>(node_, pass, cell_, std::move(memory), node_.variable<T>(operands.state),
-                       node_.variable<std::int16_t>(operands.state + 1));
+    return run_cell<T, T, std::int16_t>(node_, pass, boxed(cell_), std::move(memory));
   }
 
  private:

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <type_traits>
 #include <vector>
@@ -15,21 +16,33 @@
 // The Steps of elementwise operators. All types and functions share them, so that each adds only one loop to a program.
 namespace qgraph::detail {
 
-// A routine, and constants for it that the Step will copy.
-struct Mapping {
+// A routine, and a copy of its constants. They lie in place, so that the many callers need no code to free them.
+class Mapping {
+ public:
   MapRoutine routine;
-  std::span<const std::byte> constants;
   int inputs;  // How many of the node's it takes.
 
   template <class Constants>
   Mapping(MapRoutine with, const Constants& given, int count = 1)
-      : routine{with}, constants{reinterpret_cast<const std::byte*>(&given), sizeof(Constants)}, inputs{count} {
-    static_assert(std::is_trivially_copy_constructible_v<Constants> && alignof(Constants) <= alignof(std::max_align_t),
-                  "a Step copies the constants of an elementwise function as bytes");
+      : routine{with}, inputs{count}, size_{sizeof(Constants)} {
+    static_assert(std::is_trivially_copy_constructible_v<Constants> && sizeof(Constants) <= most_bytes &&
+                      alignof(Constants) <= alignof(std::max_align_t),
+                  "the constants of an elementwise function are copied as bytes, and fill about 2 KB at most");
+    if constexpr (!std::is_empty_v<Constants>) std::memcpy(bytes_.data(), &given, sizeof(Constants));
   }
 
-  // The heap aligns it for any type.
-  [[nodiscard]] std::vector<std::byte> copy_constants() const { return {constants.begin(), constants.end()}; }
+  [[nodiscard]] std::span<const std::byte> constants() const { return {bytes_.data(), size_}; }
+
+  // For a Step to keep. The heap aligns it for any type.
+  [[nodiscard, gnu::noinline]] std::vector<std::byte> copy_constants() const {
+    return {bytes_.data(), bytes_.data() + size_};
+  }
+
+ private:
+  static constexpr std::size_t most_bytes = 2112;
+
+  std::size_t size_;
+  alignas(std::max_align_t) std::array<std::byte, most_bytes> bytes_;  // Only the first `size_` are set.
 };
 
 // The bytes of one element.
@@ -40,19 +53,20 @@ inline std::int64_t width_of(const Value& value) { return static_cast<std::int64
 // see to that first.
 
 // For a routine of plain code, which may throw. If given, `first_shape` stands in for that of the first input.
-QGRAPH_API Step map_step(const Preparation& node, const Mapping& mapping, const Shape* first_shape = nullptr);
+[[gnu::cold]] QGRAPH_API Step map_step(const Preparation& node, const Mapping& mapping,
+                                       const Shape* first_shape = nullptr);
 
 // The rest are empty where try_fast_path() would be.
 
 // For a routine that works on vectors. `effort` is its time over that of a plain copy.
-QGRAPH_API Step vector_map_step(const Preparation& node, const Mapping& mapping, int effort = 1);
+[[gnu::cold]] QGRAPH_API Step vector_map_step(const Preparation& node, const Mapping& mapping, int effort = 1);
 
 // For a plain function from int16 to int16, through a table. Also empty if that would not pay.
-QGRAPH_API Step word_table_step(const Preparation& node, const Mapping& mapping);
+[[gnu::cold]] QGRAPH_API Step word_table_step(const Preparation& node, const Mapping& mapping);
 
 // For a float function.
-QGRAPH_API Step formula_step(const Preparation& node, simd::Formula formula,
-                             const simd::FormulaConstants& constants = {});
+[[gnu::cold]] QGRAPH_API Step formula_step(const Preparation& node, simd::Formula formula,
+                                           const simd::FormulaConstants& constants = {});
 
 // The vector routines for a quantized type.
 inline const simd::QuantizedMaps& quantized_maps(const Preparation& node, ElementType type) {

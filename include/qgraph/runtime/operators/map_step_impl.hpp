@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <cstring>
 #include <limits>
-#include <memory>
 #include <utility>
 #include <vector>
 
@@ -18,18 +17,27 @@
 namespace qgraph::detail {
 
 // A copy with a vector to spare. One that is `optional` throws std::bad_alloc if there is no room.
-inline Buffer keep(const Preparation& node, std::span<const std::byte> bytes, bool optional) {
+[[gnu::noinline]] inline Buffer keep(const Preparation& node, std::span<const std::byte> bytes, bool optional) {
   Buffer copy = optional ? node.session().allocate_for_fast_path(bytes.size()) : node.allocate<char>(std::ssize(bytes));
   std::memcpy(copy.data(), bytes.data(), bytes.size());
   return copy;
 }
+
+// A Mapping, or a table, that lies elsewhere.
+struct MappingView {
+  MapRoutine routine;
+  std::span<const std::byte> constants;
+  int inputs = 1;
+
+  static MappingView of(const Mapping& mapping) { return {mapping.routine, mapping.constants(), mapping.inputs}; }
+};
 
 // One elementwise node: its routine, and where its inputs are.
 class MapStep {
  public:
   // It takes the node's inputs from `first_input` on. Only a routine on `vectors` reads past their ends.
   // `constants` is a copy of those of `mapping`.
-  MapStep(const Preparation& node, const Mapping& mapping, Buffer constants, bool vectors, int first_input,
+  MapStep(const Preparation& node, const MappingView& mapping, Buffer constants, bool vectors, int first_input,
           const Shape* first_shape = nullptr)
       : routine_{mapping.routine},
         output_{&node.output_slot()},
@@ -111,7 +119,7 @@ class MapStep {
 };
 
 // With a `source`, the routine takes that instead of the node's inputs.
-inline Step fast_map_step(const Preparation& node, const char* name, const Mapping& mapping, int effort,
+inline Step fast_map_step(const Preparation& node, const char* name, const MappingView& mapping, int effort,
                           const Value* source = nullptr) {
   constexpr std::int64_t least_for_rows = 2048;  // For fewer, bands and threads only cost time.
   const std::int64_t count = node.output().shape.elements();
@@ -123,7 +131,7 @@ inline Step fast_map_step(const Preparation& node, const char* name, const Mappi
     MapStep step{node, mapping, std::move(constants), true, first_input};
     if (count < least_for_rows || count > std::numeric_limits<int>::max()) return step;
     RowKernel kernel = step.plan_rows(first_input, effort);
-    kernel.run = [shared = std::make_shared<const MapStep>(std::move(step))](const RowJob& job) { (*shared)(job); };
+    kernel.run = std::move(step);
     return by_rows(node, std::move(kernel));
   });
 }
@@ -134,7 +142,7 @@ inline std::vector<std::byte> tabulate(const Preparation& node, const Mapping& m
   std::vector<std::byte> results(bytes_of(node.output().type, count));
   for (std::vector<std::byte>& input : inputs) input.resize(input.size() + buffer_slack);
   try {
-    mapping.routine({mapping.constants.data(), {inputs[0].data(), inputs[1].data()}, count, results.data()});
+    mapping.routine({mapping.constants().data(), {inputs[0].data(), inputs[1].data()}, count, results.data()});
   } catch (const Error&) {
     results.clear();
   }
@@ -150,7 +158,8 @@ inline ElementFunction compose(const Preparation& node, const Mapping& mapping) 
     const Value& input = node.input(at);
     std::vector<std::byte>& own = values.begin()[at];
     if (node.is_constant(at) && input.shape.elements() == 1) {
-      for (int entry = 0; entry < 256; ++entry) own.insert(own.end(), input.data, input.data + input.bytes);
+      own.resize(256 * input.bytes);
+      for (std::size_t byte = 0; byte < own.size(); ++byte) own[byte] = input.data[byte % input.bytes];
       continue;
     }
     const ElementFunction* function = node.function_of(at);
@@ -159,8 +168,8 @@ inline ElementFunction compose(const Preparation& node, const Mapping& mapping) 
     const Value* root = follows ? function->source : &input;
     if (source != nullptr && source != root) return {};
     source = root;
-    if (follows) own = function->table;
-    while (own.size() < 256) own.push_back(static_cast<std::byte>(own.size()));
+    own.resize(follows ? function->table.size() : 256);
+    for (std::size_t byte = 0; byte < own.size(); ++byte) own[byte] = follows ? function->table[byte] : std::byte(byte);
   }
   if (source == nullptr) return {};
   return {source, tabulate(node, mapping, std::move(values), 256)};
@@ -170,8 +179,7 @@ inline ElementFunction compose(const Preparation& node, const Mapping& mapping) 
 inline Step byte_table_step(const Preparation& node, const Mapping& mapping) {
   ElementFunction function = compose(node, mapping);
   if (function.table.empty()) return {};
-  Mapping table{simd::map_routines(node.kernels()).byte_table, 0};
-  table.constants = function.table;
+  const MappingView table{simd::map_routines(node.kernels()).byte_table, function.table};
   Step step = width_of(node.output()) == 1 ? fast_map_step(node, "table", table, 2, function.source) : Step{};
   node.offer_function(std::move(function));
   return step;
@@ -198,13 +206,13 @@ inline const Value* swished_input(const Preparation& node) {
 QGRAPH_API Step map_step(const Preparation& node, const Mapping& mapping, const Shape* first_shape) {
   if (node.output().shape.elements() == 0) return {};
   if (Step table = byte_table_step(node, mapping)) return table;
-  return MapStep{node, mapping, keep(node, mapping.constants, false), false, 0, first_shape};
+  return MapStep{node, MappingView::of(mapping), keep(node, mapping.constants(), false), false, 0, first_shape};
 }
 
 QGRAPH_API Step vector_map_step(const Preparation& node, const Mapping& mapping, int effort) {
   if (node.output().shape.elements() == 0) return {};
   if (Step table = byte_table_step(node, mapping)) return table;
-  return fast_map_step(node, "vectors", mapping, effort);
+  return fast_map_step(node, "vectors", MappingView::of(mapping), effort);
 }
 
 QGRAPH_API Step word_table_step(const Preparation& node, const Mapping& mapping) {
@@ -215,9 +223,7 @@ QGRAPH_API Step word_table_step(const Preparation& node, const Mapping& mapping)
   for (std::size_t at = 0; at < values.size(); ++at) values[at] = static_cast<std::byte>(at / 2 >> (at % 2 * 8));
   const std::vector<std::byte> results = tabulate(node, mapping, {std::move(values)}, entries);
   if (results.empty()) return {};
-  Mapping table{&map_by_word_table, 0};
-  table.constants = results;
-  return fast_map_step(node, "table", table, 8);
+  return fast_map_step(node, "table", {&map_by_word_table, results}, 8);
 }
 
 QGRAPH_API Step formula_step(const Preparation& node, simd::Formula formula, const simd::FormulaConstants& constants) {
@@ -225,12 +231,10 @@ QGRAPH_API Step formula_step(const Preparation& node, simd::Formula formula, con
   const auto routine = [&](Formula which) {
     return simd::map_routines(node.kernels()).formulas.at(static_cast<std::size_t>(which));
   };
-  node.output().expect(types::f32);
   const int inputs = formula <= Formula::prelu ? 2 : 1;
-  if (inputs == 2) node.input(1).expect(types::f32);
   if (node.output().shape.elements() == 0) return {};
   if (const Value* x = formula == Formula::multiply ? swished_input(node) : nullptr)
-    return fast_map_step(node, "swish", {routine(Formula::swish), constants}, 2, x);
+    return fast_map_step(node, "swish", MappingView::of({routine(Formula::swish), constants}), 2, x);
   Step step = vector_map_step(node, {routine(formula), constants, inputs}, formula >= Formula::exp ? 3 : 1);
   if (step && formula == Formula::logistic) node.offer_function({&node.input(0)});
   return step;

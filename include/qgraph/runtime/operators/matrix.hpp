@@ -1,50 +1,56 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <limits>
+#include <memory>
+#include <type_traits>
+#include <utility>
 
 #include "qgraph/kernels/reference/convolution_3d.hpp"
-#include "qgraph/kernels/reference/matmul.hpp"
-#include "qgraph/kernels/reference/transpose_convolution.hpp"
 #include "qgraph/ops/matrix.hpp"
 #include "qgraph/runtime/kernel.hpp"
 #include "qgraph/runtime/operators/fast_matrix.hpp"
 #include "qgraph/runtime/operators/float_matmul.hpp"
 #include "qgraph/runtime/operators/hybrid.hpp"
-#include "qgraph/runtime/operators/layer.hpp"
 
 namespace qgraph {
 namespace detail {
 
+// Its window is that of a TransposedShape.
 template <class Op>
-TransposedShape transposed_shape(const Op& op, const Preparation& node) {
+[[gnu::noinline]] ConvolutionShape transposed_shape(const Op& op, const Preparation& node) {
   const Shape& input = node.input(Op::key_operand).shape;
   const Shape& filter = node.input(1).shape;
   return {Op::window_of(op, input, filter, node.output().shape), filter[3], filter[0]};
 }
 
+[[gnu::cold, gnu::noinline]] inline Step transposed_step(const Preparation& node, const ConvolutionShape& shape,
+                                                         std::unique_ptr<AnyLayer> made,
+                                                         LayerRoutine<ConvolutionShape> reference) {
+  const std::shared_ptr<AnyLayer> layer = std::move(made);
+  Step fast = try_fast_path(node, "im2col", [&] { return fast_transposed_step(node, shape, layer); });
+  return fast ? std::move(fast) : reference_step(layer, shape, reference);
+}
+
 template <class T>
-Step prepare_transposed(Preparation& node, const TransposedShape& shape, const LayerOperands& layer) {
+Step prepare_transposed(const Preparation& node, const ConvolutionShape& shape, const LayerOperands& layer) {
   if (node.output().shape.elements() == 0) return {};
   if constexpr (std::same_as<T, float>) {
-    if (WeightedOperator::is_hybrid(node.input(layer.input), node.input(layer.weights))) {
-      TransposedShape single = shape;
-      single.window.batches = 1;
-      return prepare_hybrid_batches(node, layer, shape.window.batches, true, [single](const auto&... operands) {
-        reference::transpose_convolution(single, operands...);
-      });
-    }
+    if (WeightedOperator::is_hybrid(node.input(layer.input), node.input(layer.weights)))
+      return hybrid_batches_step(node, hybrid_layer(node, layer), shape, true, &HybridLayer::convolve_transposed);
   }
-  return with_layer_types<T>(node, layer, [&]<class Weight, class Bias>() -> Step {
-    LayerArithmetic<T> arithmetic = layer_arithmetic<T>(node, layer);
-    Step fast = try_fast_path(node, "im2col",
-                              [&] { return prepare_fast_transposed<T, Weight, Bias>(node, shape, layer, arithmetic); });
-    if (fast) return fast;
-    return [shape, input = node.in<T>(layer.input), filter = node.in<Weight>(layer.weights),
-            bias = node.in<Bias>(layer.bias), output = node.out<T>(), arithmetic = std::move(arithmetic)] {
-      reference::transpose_convolution(shape, arithmetic, input.data(), filter.data(), bias.data(), output.data());
-    };
+  return with_layer_type<T>(node, layer, [&]<class Typed>() {
+    return transposed_step(node, shape, Typed::make(node, layer), &Typed::convolve_transposed);
   });
+}
+
+[[gnu::cold, gnu::noinline]] inline Step matmul_step(const Preparation& node, const MatMulShape& shape,
+                                                     std::unique_ptr<AnyLayer> made,
+                                                     LayerRoutine<MatMulShape> reference) {
+  const std::shared_ptr<AnyLayer> layer = std::move(made);
+  Step fast = try_fast_path(node, "packed", [&] { return fast_matmul_step(node, shape, layer); });
+  return fast ? std::move(fast) : reference_step(layer, shape, reference);
 }
 
 }  // namespace detail
@@ -110,23 +116,27 @@ struct Kernel<BatchMatMul> {
     const MatMulShape shape = shape_of(op, node);
     const LayerOperands layer{.channel_axis = op.adj_y ? -2 : -1, .per_layer_math = node.target().fully_connected_math};
     if constexpr (std::same_as<T, float>) {
-      if (WeightedOperator::is_hybrid(node.input(0), node.input(1))) return prepare_hybrid(op, node, shape, layer);
+      if (WeightedOperator::is_hybrid(node.input(0), node.input(1))) return hybrid(op, node, shape, layer);
       if (detail::UnpackedMatMul::suits(node, shape)) {
         if (Step fast = try_fast_path(node, "unpacked", [&] { return detail::UnpackedMatMul::step(node, shape); }))
           return fast;
       }
     } else if constexpr (std::same_as<T, std::int8_t>) {
       if (node.output().type == ElementType::int32) {
-        return product<T, T, std::int32_t>(node, shape, reference::UnscaledArithmetic{});
+        using Unscaled = detail::TypedLayer<T, T, std::int32_t, std::int32_t, reference::UnscaledArithmetic>;
+        return detail::matmul_step(node, shape, std::unique_ptr<detail::AnyLayer>{new Unscaled{node, layer, {}}},
+                                   &Unscaled::multiply);
       }
     } else if (node.input(1).type == ElementType::int8) {
-      return product<T, std::int8_t, T>(node, shape, layer_arithmetic<T>(node, layer));
+      return product<detail::TypedLayer<T, std::int8_t, std::int64_t, T>>(node, shape, layer);
     }
-    return product<T, T, T>(node, shape, layer_arithmetic<T>(node, layer));
+    // There is no bias. It has the type of a convolution's, so that both share their code.
+    using Bias = std::conditional_t<sizeof(T) == 4, T, std::conditional_t<sizeof(T) == 2, std::int64_t, std::int32_t>>;
+    return product<detail::TypedLayer<T, T, Bias, T>>(node, shape, layer);
   }
 
  private:
-  static MatMulShape shape_of(const BatchMatMul& op, const Preparation& node) {
+  [[gnu::noinline]] static MatMulShape shape_of(const BatchMatMul& op, const Preparation& node) {
     MatMulShape shape{.left_batches = BatchMatMul::batches_of(node.input(0)),
                       .right_batches = BatchMatMul::batches_of(node.input(1)),
                       .batches = BatchMatMul::batches_of(node.output()),
@@ -144,33 +154,24 @@ struct Kernel<BatchMatMul> {
     return shape;
   }
 
-  template <class Left, class Right, class Out, class Arithmetic>
-  static Step product(Preparation& node, const MatMulShape& shape, Arithmetic arithmetic) {
-    if constexpr (std::same_as<Left, Out>) {
-      Step fast = try_fast_path(node, "packed",
-                                [&] { return detail::prepare_fast_matmul<Left, Right>(node, shape, arithmetic); });
-      if (fast) return fast;
-    }
-    return
-        [shape, arithmetic = std::move(arithmetic), left = node.in<Left>(0), right = node.in<Right>(1),
-         output = node.out<Out>()] { reference::matmul(shape, arithmetic, left.data(), right.data(), output.data()); };
+  template <class Typed>
+  static Step product(const Preparation& node, const MatMulShape& shape, const LayerOperands& layer) {
+    return detail::matmul_step(node, shape, Typed::make(node, layer), &Typed::multiply);
   }
 
-  static Step prepare_hybrid(const BatchMatMul& op, Preparation& node, const MatMulShape& shape,
-                             const LayerOperands& layer) {
+  static Step hybrid(const BatchMatMul& op, const Preparation& node, const MatMulShape& shape,
+                     const LayerOperands& operands) {
+    const std::shared_ptr<detail::HybridLayer> layer = detail::hybrid_layer(node, operands);
+    const bool asymmetric = op.asymmetric_quantize_inputs;
     if (shape.batches.elements() == 1 && !op.adj_x) {
-      const ConvolutionShape product{{.batches = shape.rows}, shape.depth, shape.columns};
-      const FilterLayout layout = op.adj_y ? FilterLayout::channels_first : FilterLayout::channels_last;
-      Step fast = try_fast_path(node, "packed", [&] {
-        return detail::prepare_fast_hybrid(node, layer, product, layout, op.asymmetric_quantize_inputs);
-      });
-      if (fast) return fast;
+      const auto prepare_fast = [&] { return fast_hybrid_step(node, layer, detail::as_layer(shape), asymmetric); };
+      if (Step fast = try_fast_path(node, "packed", prepare_fast)) return fast;
     }
-    return [shape, asymmetric = op.asymmetric_quantize_inputs, arithmetic = detail::hybrid_arithmetic(node, layer),
-            left = node.in<float>(0), &right = node.input(1), output = node.out<float>(),
-            row = node.allocate<std::int8_t>(shape.depth)]() mutable {
-      reference::hybrid_matmul(shape, arithmetic, asymmetric, left.data(), detail::hybrid_values(right),
-                               row.data<std::int8_t>(), output.data());
+    return [shape, asymmetric, layer, row = node.allocate<std::int8_t>(shape.depth)] {
+      const detail::LayerData data = layer->data();
+      reference::hybrid_matmul(shape, layer->arithmetic, asymmetric, reinterpret_cast<const float*>(data.input),
+                               reinterpret_cast<const std::int8_t*>(data.weights), row.data<std::int8_t>(),
+                               reinterpret_cast<float*>(data.output));
     };
   }
 };

@@ -1,17 +1,18 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
-#include <vector>
 
 #include "qgraph/kernels/reference/normalization.hpp"
 #include "qgraph/kernels/reference/softmax.hpp"
 #include "qgraph/ops/normalization.hpp"
 #include "qgraph/runtime/operators/elementwise.hpp"
 #include "qgraph/runtime/operators/fast_folds.hpp"
+#include "qgraph/runtime/operators/real_operands.hpp"
 
 namespace qgraph {
 namespace detail {
@@ -19,39 +20,42 @@ namespace detail {
 // The Step that applies `function` to each row along the last axis.
 template <class In, class Out = In, class Function>
 Step row_step(const Preparation& node, Function function) {
-  node.output().expect(TypeSet{element_type_of<Out>});
   return row_step(node, Mapping{&reference::map_row<Function, In, Out>, function});
 }
 
-template <class T>
-reference::RealValues<T> real_values(const Operands& node) {
-  if constexpr (QuantizedElement<T>) {
-    return {node.input(0).affine(), node.output().affine()};
-  } else {
-    return {};
-  }
-}
-
-// A Step's handle on the gamma or beta of a normalization, which may be omitted.
-template <class T>
-class LearnedOperand {
- public:
-  LearnedOperand(const Preparation& node, int position) : values_{node.in<T>(position)} {
-    if (!QuantizedElement<T> || !values_) return;
+// The gamma or beta of a normalization, which may be omitted.
+[[gnu::cold]] inline RealInput learned_input(const Preparation& node, int position) {
+  if (node.has_input(position) && node.input(position).type != ElementType::float32) {
     const Value& value = node.input(position);
-    affines_ = channel_affines(value);
-    require(affines_.size() == 1 || std::cmp_equal(affines_.size(), value.shape.elements()), value,
+    const std::size_t scales = channel_affines(value).size();
+    require(scales == 1 || std::cmp_equal(scales, value.shape.elements()), value,
             " must have one scale, or one for each value");
   }
+  return {node, position};
+}
 
-  [[nodiscard]] reference::ChannelValues<T> get() const {
-    return {{values_.data(), static_cast<std::size_t>(values_.size())}, affines_};
+// An InstanceNorm along `channel_axis` or, if that is -1, an RmsNorm.
+[[gnu::cold]] inline Step learned_step(const Preparation& node, float epsilon, Clamp<float> clamp, int channel_axis) {
+  const Shape& shape = node.input(0).shape;
+  if (node.input(0).type == ElementType::float32) {
+    const simd::NormalizeJob job{
+        .factor = 1 / static_cast<float>(std::max(shape[-1], 1)), .epsilon = epsilon, .clamp = clamp};
+    Step fast = channel_axis == 3 ? fast_instance_norm_step(node, job) : Step{};
+    if (channel_axis == -1 && node.has_input(1))
+      fast = fast_normalize_step(node, &simd::FoldRoutines::divide_by_root, job);
+    if (fast) return fast;
   }
-
- private:
-  Operand<const T> values_;
-  std::vector<Affine> affines_{Affine{}};
-};
+  return in_floats(
+      node, [=, gamma = learned_input(node, 1), beta = learned_input(node, 2)](const float* input, float* output) {
+        if (channel_axis == -1) {
+          reference::for_each_row(reference::RmsNormalization{{gamma.read()}, {beta.read()}, epsilon},
+                                  View<const float>{input, shape}, output);
+        } else {
+          reference::InstanceNormalization{{gamma.read()}, {beta.read()}, epsilon, clamp}(shape, channel_axis, input,
+                                                                                          output);
+        }
+      });
+}
 
 }  // namespace detail
 
@@ -84,7 +88,6 @@ struct Kernel<Softmax> {
     }
     if constexpr (sizeof(In) == 1) {
       const reference::ByteExponentials exponentials{static_cast<double>(scale) * op.beta};
-      node.output().expect(TypeSet{element_type_of<Out>});
       if (Step fast = detail::fast_byte_softmax_step(node, exponentials.table)) return fast;
       return detail::row_step<In, Out>(node, reference::ByteSoftmax<In, Out>{exponentials});
     } else {
@@ -92,7 +95,6 @@ struct Kernel<Softmax> {
       const Int16Softmax softmax = node.target().runtime == Runtime::micro
                                        ? Int16Softmax::of<float>(double{scale} * op.beta)
                                        : Int16Softmax::of<double>(scale * op.beta);
-      node.output().expect(types::s16);
       if (Step fast = detail::fast_word_softmax_step(node, softmax)) return fast;
       return detail::row_step<In>(node, softmax);
     }
@@ -136,45 +138,26 @@ struct Kernel<L2Normalization> {
 
 template <>
 struct Kernel<LocalResponseNormalization> {
-  template <class T>
   static Step prepare(const LocalResponseNormalization& op, Preparation& node) {
-    const auto radius = static_cast<std::size_t>(op.radius);
-    return detail::row_step<T>(
-        node, reference::LocalResponse<T>{detail::real_values<T>(node), radius, op.bias, op.alpha, op.beta});
+    const reference::LocalResponse response{static_cast<std::size_t>(op.radius), op.bias, op.alpha, op.beta};
+    if (node.input(0).type == ElementType::float32) return detail::row_step<float>(node, response);
+    return detail::in_floats(node, [response, shape = node.input(0).shape](const float* input, float* output) {
+      reference::for_each_row(response, View<const float>{input, shape}, output);
+    });
   }
 };
 
-template <class Op>
-requires TypeList<InstanceNorm, RmsNorm>::contains<Op>
-struct Kernel<Op> {
-  template <class T>
-  static Step prepare(const Op& op, Preparation& node) {
-    Clamp<float> clamp;
-    int channel_axis = -1;
-    if constexpr (std::same_as<Op, InstanceNorm>) {
-      clamp = activation_clamp<float>(op.activation);
-      channel_axis = Op::channel_axis(node.input(0));
-    }
-    if constexpr (std::same_as<T, float>) {
-      const simd::NormalizeJob job{.factor = 1 / static_cast<float>(std::max(node.input(0).shape[-1], 1)),
-                                   .epsilon = op.epsilon,
-                                   .clamp = clamp};
-      Step fast = channel_axis == 3 ? detail::fast_instance_norm_step(node, job) : Step{};
-      if (std::same_as<Op, RmsNorm> && node.has_input(1))
-        fast = detail::fast_normalize_step(node, &simd::FoldRoutines::divide_by_root, job);
-      if (fast) return fast;
-    }
-    return [=, real = detail::real_values<T>(node), gamma = detail::LearnedOperand<T>{node, 1},
-            beta = detail::LearnedOperand<T>{node, 2}, input = node.in<T>(0), output = node.out<T>()] {
-      if constexpr (std::same_as<Op, InstanceNorm>) {
-        const reference::InstanceNormalization<T> normalize{real, gamma.get(), beta.get(), op.epsilon, clamp};
-        normalize(input.shape(), channel_axis, input.data(), output.data());
-      } else {
-        const reference::RmsNormalization<T> normalize{real, gamma.get(), beta.get(), op.epsilon};
-        reference::for_each_row(normalize, input.view(), output.data());
-      }
-    };
+template <>
+struct Kernel<InstanceNorm> {
+  static Step prepare(const InstanceNorm& op, Preparation& node) {
+    return detail::learned_step(node, op.epsilon, activation_clamp<float>(op.activation),
+                                InstanceNorm::channel_axis(node.input(0)));
   }
+};
+
+template <>
+struct Kernel<RmsNorm> {
+  static Step prepare(const RmsNorm& op, Preparation& node) { return detail::learned_step(node, op.epsilon, {}, -1); }
 };
 /// @endcond
 

@@ -22,7 +22,7 @@ inline Step prepare_rnn(const Rnn& op, const Preparation& node, const Pass& pass
   std::array memory{node.allocate<std::int8_t>(std::max(cell.from_input.columns, cell.from_input.rows)), Buffer{}};
   cell.product = {op.asymmetric_quantize_inputs, memory[0].data<std::int8_t>()};
   if (Step fast = fast_rnn_step(node, pass, cell)) return fast;
-  return run_cell<float>(node, pass, cell, std::move(memory), node.variable<float>(pass.operands.state));
+  return run_cell<float, float>(node, pass, boxed(cell), std::move(memory));
 }
 
 }  // namespace detail
@@ -39,10 +39,7 @@ struct Kernel<Op> {
     if constexpr (requires { Op::backward; }) {
       const int recurrent = Op::backward.weights + (std::derived_from<Op, Rnn> ? 1 : Lstm::from_output + 3);
       const detail::Pass pass = detail::backward_pass(node, Op::backward, time_major, node.input(recurrent).shape[-1]);
-      return [forward = std::move(forward), backward = prepare_pass<T>(op, node, pass)] {
-        forward();
-        backward();
-      };
+      return detail::in_turn(std::move(forward), prepare_pass<T>(op, node, pass));
     } else {
       return forward;
     }
@@ -66,7 +63,7 @@ struct Kernel<Svdf> {
   template <class T>
   static Step prepare(const Svdf& op, Preparation& node) {
     const reference::SvdfShape shape{node.input(0).shape[1], node.output().shape[1], op.rank, node.input(2).shape[1]};
-    const detail::Pass pass = detail::forward_pass(node, {}, true);
+    const detail::Pass pass = detail::forward_pass(node, {.state = 4}, true);
     if constexpr (std::same_as<T, float>) {
       reference::SvdfCell cell{shape, detail::real_matrix(node, 1), detail::real_matrix(node, 2),
                                detail::indirect<float>(node, 3), detail::activation_function(op.activation)};
@@ -74,7 +71,7 @@ struct Kernel<Svdf> {
       cell.features = memory[0].template data<float>();
       cell.product = {op.asymmetric_quantize_inputs, memory[1].template data<std::int8_t>()};
       if (Step fast = detail::fast_svdf_step(node, pass, cell)) return fast;
-      return detail::run_cell<T>(node, pass, cell, std::move(memory), node.variable<T>(4));
+      return detail::run_cell<T, T>(node, pass, detail::boxed(cell), std::move(memory));
     } else {
       return node.input(4).type == ElementType::int8 ? prepare_integer<T>(node, shape, pass)
                                                      : prepare_integer<std::int16_t>(node, shape, pass);
@@ -104,7 +101,7 @@ struct Kernel<Svdf> {
     if constexpr (sizeof(State) == 2) {
       if (Step fast = detail::fast_svdf_step(node, pass, cell)) return fast;
     }
-    return detail::run_cell<std::int8_t>(node, pass, cell, {}, node.variable<State>(4));
+    return detail::run_cell<std::int8_t, State>(node, pass, detail::boxed(cell));
   }
 };
 /// @endcond

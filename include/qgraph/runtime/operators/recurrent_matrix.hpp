@@ -16,7 +16,7 @@ namespace qgraph::detail {
 
 // Zeroed room for `count` elements, which a fast kernel keeps. Throws std::bad_alloc if there is none.
 template <class T>
-Buffer zeroed(const Preparation& node, std::int64_t count) {
+[[gnu::noinline]] Buffer zeroed(const Preparation& node, std::int64_t count) {
   Buffer buffer = node.session().allocate_for_fast_path(static_cast<std::size_t>(count) * sizeof(T));
   std::memset(buffer.data(), 0, buffer.size() + buffer_slack);
   return buffer;
@@ -98,8 +98,8 @@ class RecurrentMatrix {
   }
 
   template <class Sum>
-  void run(void (*routine)(const simd::MatMulJob&), const void* vectors, std::int64_t count, const Sum* start,
-           Sum* sums) const {
+  [[gnu::noinline]] void run(void (*routine)(const simd::MatMulJob&), const void* vectors, std::int64_t count,
+                             const Sum* start, Sum* sums) const {
     for (std::int64_t first = 0; first < rows_; first += panel) {
       routine({count, steps_, std::min(panel, rows_ - first), vectors, steps_, 1, packed_.data<Sum>() + first * steps_,
                stride_of(first), sums + first, rows_, start != nullptr ? start + first : nullptr, 0});

@@ -3,7 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <optional>
+#include <type_traits>
 #include <utility>
 
 #include "qgraph/kernels/reference/recurrent.hpp"
@@ -20,7 +24,7 @@ reference::Indirect<T> indirect(const Preparation& node, int position) {
   return reference::Indirect<T>{node.input(position).expect(TypeSet{element_type_of<T>}).data};
 }
 
-inline float recurrent_weight_scale(const Value& weights) {
+[[gnu::cold]] inline float recurrent_weight_scale(const Value& weights) {
   const Quantization& quantization = weights.quantization();
   if (quantization.per_channel() || quantization.details || weights.channel_affine(0).zero_point != 0) {
     unsupported(weights, " must have one scale and a zero point of 0");
@@ -29,7 +33,7 @@ inline float recurrent_weight_scale(const Value& weights) {
 }
 
 // Weights with one axis are a diagonal.
-inline reference::RealMatrix real_matrix(const Preparation& node, int position) {
+[[gnu::cold]] inline reference::RealMatrix real_matrix(const Preparation& node, int position) {
   if (!node.has_input(position)) return {};
   const Value& weights = node.input(position).expect(types::f32 | types::s8 | types::u8);
   reference::RealMatrix matrix{
@@ -67,7 +71,8 @@ struct Pass {
   int output = 0;
 };
 
-inline Pass forward_pass(const Preparation& node, const RecurrentOperator::Direction& operands, bool time_major) {
+[[gnu::cold]] inline Pass forward_pass(const Preparation& node, const RecurrentOperator::Direction& operands,
+                                       bool time_major) {
   const Value& input = node.input(0);
   return {operands,
           {.steps = input.shape.rank() == 3 ? input.shape[time_major ? 0 : 1] : 1,
@@ -88,16 +93,74 @@ inline Pass backward_pass(const Preparation& node, const RecurrentOperator::Dire
   return pass;
 }
 
-// Runs `cell.step(input, a batch's part of each state..., output)` over a pass. `memory` is what the cell points into.
-template <class T, class Cell, class... States>
-Step run_cell(const Preparation& node, const Pass& pass, Cell cell, std::array<Buffer, 2> memory,
-              Operand<States>... states) {
-  return [sequence = pass.sequence, cell = std::move(cell), memory = std::move(memory), input = node.in<T>(0),
-          output = node.out<T>(pass.output), states...] {
-    sequence.for_each(input.data(), output.data(), [&](std::int64_t batch, const T* row, T* result) {
-      cell.step(row, states.data() + batch * (states.size() / sequence.batches)..., result);
-    });
+// What one time step of one batch works on.
+struct CellJob {
+  std::int64_t row = 0;  // The number of `input`.
+  const std::byte* input = nullptr;
+  std::array<std::byte*, 2> states{};
+  std::byte* output = nullptr;
+};
+
+// The types of a cell's input and output, and of the states that follow each other among its node's inputs.
+struct CellTypes {
+  ElementType values;
+  ElementType state;
+  std::optional<ElementType> second_state{};
+};
+
+// Runs `step` over a pass. `memory` is what it points into.
+[[gnu::cold, gnu::noinline]] inline Step run_steps(const Preparation& node, const Pass& pass, const CellTypes& types,
+                                                   Closure<const CellJob&> step, std::array<Buffer, 2>&& memory) {
+  std::array<const Slot*, 2> states{&node.variable(pass.operands.state, types.state)};
+  if (types.second_state) states[1] = &node.variable(pass.operands.state + 1, *types.second_state);
+  node.output(pass.output).expect(TypeSet{types.values});
+  return [sequence = pass.sequence, step = std::move(step), memory = std::move(memory), states,
+          &input = node.input(0).expect(TypeSet{types.values}), &output = node.output_slot(pass.output)] {
+    const auto width = static_cast<std::int64_t>(bytes_of(input.type));
+    CellJob job;
+    for (std::int64_t batch = 0; batch < sequence.batches; ++batch) {
+      for (std::size_t at = 0; at < 2 && states[at] != nullptr; ++at)
+        job.states[at] =
+            states[at]->writable() + static_cast<std::int64_t>(states[at]->bytes) / sequence.batches * batch;
+      for (std::int64_t time = 0; time < sequence.steps; ++time) {
+        job.row = sequence.row_at(batch, time);
+        job.input = input.data + job.row * sequence.inputs * width;
+        job.output = output.writable() + (job.row * sequence.output_stride + sequence.output_offset) * width;
+        step(job);
+      }
+    }
   };
+}
+
+// The same for `cell.step(input, a batch's part of each state..., output)`. `Second` is void if there is one state.
+template <class T, class State, class Second = void, class Cell>
+Step run_cell(const Preparation& node, const Pass& pass, std::unique_ptr<Cell> cell,
+              std::array<Buffer, 2>&& memory = {}) {
+  CellTypes types{element_type_of<T>, element_type_of<State>};
+  if constexpr (!std::is_void_v<Second>) types.second_state = element_type_of<Second>;
+  auto step = [cell = std::move(cell)](const CellJob& job) {
+    const auto* input = reinterpret_cast<const T*>(job.input);
+    auto* state = reinterpret_cast<State*>(job.states[0]);
+    if constexpr (std::is_void_v<Second>) {
+      cell->step(input, state, reinterpret_cast<T*>(job.output));
+    } else {
+      cell->step(input, state, reinterpret_cast<Second*>(job.states[1]), reinterpret_cast<T*>(job.output));
+    }
+  };
+  return run_steps(node, pass, types, std::move(step), std::move(memory));
+}
+
+inline Step in_turn(Step first, Step second) {
+  return [first = std::move(first), second = std::move(second)] {
+    first();
+    second();
+  };
+}
+
+// A copy of a cell, for run_cell().
+template <class Cell>
+std::unique_ptr<Cell> boxed(const Cell& cell) {
+  return std::make_unique<Cell>(cell);
 }
 
 }  // namespace qgraph::detail

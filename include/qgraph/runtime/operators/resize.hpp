@@ -104,7 +104,6 @@ struct Kernel<ResizeBilinear> {
  private:
   template <class T, class Blend, class Tap>
   static Step step(const ResizeBilinear& op, Preparation& node, Tap tap) {
-    node.output().expect(TypeSet{element_type_of<T>});
     if (Step fast = detail::fast_bilinear_step(op, node, tap)) return fast;
     return [rows = detail::ResizeTable{op, node, 1, tap}, columns = detail::ResizeTable{op, node, 2, tap},
             input = node.in<T>(0), output = node.out<T>()] {

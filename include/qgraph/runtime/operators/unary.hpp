@@ -21,55 +21,74 @@ concept Clamping = requires {
   Op::bounds;
 };
 
-// Each operator's function of a plain number.
-// clang-format off
-inline auto formula(const Abs& /*op*/) { return [](auto x) { return scalar::absolute(x); }; }
-inline auto formula(const Neg& /*op*/) { return [](auto x) { return scalar::negate(x); }; }
-inline auto formula(const Ceil& /*op*/) { return [](float x) { return std::ceil(x); }; }
-inline auto formula(const Floor& /*op*/) { return [](float x) { return std::floor(x); }; }
-inline auto formula(const Round& /*op*/) { return [](float x) { return std::nearbyint(x); }; }
-inline auto formula(const Sign& /*op*/) { return []<class T>(T x) { return static_cast<T>(int{x > 0} - int{x < 0}); }; }
-inline auto formula(const Exp& /*op*/) { return [](float x) { return std::exp(x); }; }
-inline auto formula(const Log& /*op*/) { return [](float x) { return std::log(x); }; }
-inline auto formula(const Sin& /*op*/) { return [](float x) { return std::sin(x); }; }
-inline auto formula(const Cos& /*op*/) { return [](float x) { return std::cos(x); }; }
-inline auto formula(const Sqrt& /*op*/) { return [](float x) { return std::sqrt(x); }; }
-inline auto formula(const Rsqrt& /*op*/) { return [](float x) { return 1 / std::sqrt(x); }; }
-inline auto formula(const Square& /*op*/) { return [](float x) { return x * x; }; }
-inline auto formula(const Elu& /*op*/) { return [](float x) { return x < 0 ? std::expm1(x) : x; }; }
-inline auto formula(const Gelu& op) { return op.approximate ? scalar::approximate_gelu : scalar::gelu; }
-inline auto formula(const HardSwish& /*op*/) { return [](float x) { return x * Relu6::bounds(x + 3) / 6; }; }
-inline auto formula(const LeakyRelu& op) { return [alpha = op.alpha](float x) { return choose(x > 0, x, x * alpha); }; }
-template <Clamping Op> auto formula(const Op& /*op*/) { return Op::bounds; }
-inline auto formula(const Logistic& /*op*/) { return [](float x) { return scalar::logistic_with_cutoffs(x); }; }
-inline auto formula(const Tanh& /*op*/) { return [](float x) { return std::tanh(x); }; }
-inline auto formula(const LogicalNot& /*op*/) { return [](bool x) { return !x; }; }
-
-// The vector form of those for floats.
 using simd::Formula;
-inline Step fast(const Abs& /*op*/, const Preparation& node) { return formula_step(node, Formula::absolute); }
-inline Step fast(const Neg& /*op*/, const Preparation& node) { return formula_step(node, Formula::negate); }
-inline Step fast(const Ceil& /*op*/, const Preparation& node) { return formula_step(node, Formula::ceil); }
-inline Step fast(const Floor& /*op*/, const Preparation& node) { return formula_step(node, Formula::floor); }
-inline Step fast(const Round& /*op*/, const Preparation& node) { return formula_step(node, Formula::round); }
-inline Step fast(const Exp& /*op*/, const Preparation& node) { return formula_step(node, Formula::exp); }
-inline Step fast(const Log& /*op*/, const Preparation& node) { return formula_step(node, Formula::log); }
-inline Step fast(const Sqrt& /*op*/, const Preparation& node) { return formula_step(node, Formula::root); }
-inline Step fast(const Rsqrt& /*op*/, const Preparation& node) { return formula_step(node, Formula::inverse_root); }
-inline Step fast(const Square& /*op*/, const Preparation& node) { return formula_step(node, Formula::square); }
-inline Step fast(const Elu& /*op*/, const Preparation& node) { return formula_step(node, Formula::elu); }
-inline Step fast(const HardSwish& /*op*/, const Preparation& node) { return formula_step(node, Formula::hard_swish); }
-inline Step fast(const Logistic& /*op*/, const Preparation& node) { return formula_step(node, Formula::logistic); }
-inline Step fast(const Tanh& /*op*/, const Preparation& node) { return formula_step(node, Formula::tanh); }
-inline Step fast(const Gelu& op, const Preparation& node) { return formula_step(node, op.approximate ? Formula::approximate_gelu : Formula::gelu); }
-inline Step fast(const LeakyRelu& op, const Preparation& node) { return formula_step(node, Formula::leaky_relu, {.slope = op.alpha}); }
-template <Clamping Op> Step fast(const Op& /*op*/, const Preparation& node) { return formula_step(node, Formula::clamp, {Op::bounds}); }
+
+// An operator's function of a float, and its vector form if it has one.
+struct Real {
+  float (*function)(float) = nullptr;
+  Formula vectors = Formula::count;
+};
+
+// clang-format off
+inline Real real(const Abs& /*op*/) { return {scalar::absolute<float>, Formula::absolute}; }
+inline Real real(const Neg& /*op*/) { return {scalar::negate<float>, Formula::negate}; }
+inline Real real(const Ceil& /*op*/) { return {[](float x) { return std::ceil(x); }, Formula::ceil}; }
+inline Real real(const Floor& /*op*/) { return {[](float x) { return std::floor(x); }, Formula::floor}; }
+inline Real real(const Round& /*op*/) { return {[](float x) { return std::nearbyint(x); }, Formula::round}; }
+inline Real real(const Exp& /*op*/) { return {[](float x) { return std::exp(x); }, Formula::exp}; }
+inline Real real(const Log& /*op*/) { return {[](float x) { return std::log(x); }, Formula::log}; }
+inline Real real(const Sin& /*op*/) { return {[](float x) { return std::sin(x); }}; }
+inline Real real(const Cos& /*op*/) { return {[](float x) { return std::cos(x); }}; }
+inline Real real(const Sqrt& /*op*/) { return {[](float x) { return std::sqrt(x); }, Formula::root}; }
+inline Real real(const Rsqrt& /*op*/) { return {[](float x) { return 1 / std::sqrt(x); }, Formula::inverse_root}; }
+inline Real real(const Square& /*op*/) { return {[](float x) { return x * x; }, Formula::square}; }
+inline Real real(const Elu& /*op*/) { return {[](float x) { return x < 0 ? std::expm1(x) : x; }, Formula::elu}; }
+inline Real real(const Gelu& op) { return op.approximate ? Real{scalar::approximate_gelu, Formula::approximate_gelu} : Real{scalar::gelu, Formula::gelu}; }
+inline Real real(const HardSwish& /*op*/) { return {[](float x) { return x * Relu6::bounds(x + 3) / 6; }, Formula::hard_swish}; }
+inline Real real(const Logistic& /*op*/) { return {scalar::logistic_with_cutoffs, Formula::logistic}; }
+inline Real real(const Tanh& /*op*/) { return {[](float x) { return std::tanh(x); }, Formula::tanh}; }
+
+// The functions of other plain numbers.
+inline auto plain(const Abs& /*op*/) { return [](auto x) { return scalar::absolute(x); }; }
+inline auto plain(const Neg& /*op*/) { return [](auto x) { return scalar::negate(x); }; }
+inline auto plain(const Sign& /*op*/) { return []<class T>(T x) { return static_cast<T>(int{x > 0} - int{x < 0}); }; }
+inline auto plain(const LogicalNot& /*op*/) { return [](bool x) { return !x; }; }
 // clang-format on
+
+// The Step of each operator on floats.
+[[gnu::noinline]] inline Step float_step(const Preparation& node, Real function) {
+  Step fast = function.vectors != Formula::count ? formula_step(node, function.vectors) : Step{};
+  return fast ? std::move(fast) : unary_step<float>(node, function.function);
+}
+
+[[gnu::noinline]] inline Step float_step(const Preparation& node, Clamp<float> bounds) {
+  Step fast = formula_step(node, Formula::clamp, {bounds});
+  return fast ? std::move(fast) : unary_step<float>(node, bounds);
+}
+
+inline Step float_step(const Preparation& node, const LeakyRelu& op) {
+  if (Step fast = formula_step(node, Formula::leaky_relu, {.slope = op.alpha})) return fast;
+  return unary_step<float>(node, [alpha = op.alpha](float x) { return choose(x > 0, x, x * alpha); });
+}
+
+inline Step float_step(const Preparation& node, const Sign& op) { return unary_step<float>(node, plain(op)); }
+
+template <class Op>
+Step float_step(const Preparation& node, [[maybe_unused]] const Op& op) {
+  if constexpr (Clamping<Op>) {
+    return float_step(node, Op::bounds);
+  } else {
+    return float_step(node, real(op));
+  }
+}
 
 // The parameters of a quantized node's operands.
 struct Scales {
   Affine input;
   Affine output;
+
+  [[gnu::noinline]] explicit Scales(const Preparation& node)
+      : input{node.input(0).affine()}, output{node.output().affine()} {}
 };
 
 // The rescale that multiplies real values by `factor`.
@@ -79,15 +98,14 @@ Rescale<T> slope(const Preparation& node, Affine input, float factor, Affine out
   return {Multiplier::of(ratio), output.zero_point};
 }
 
-template <class T, class Function>
-Step through_float(const Preparation& node, Scales scales, Function function) {
-  return tabulated_step<T>(node, ThroughFloat<T, Function>{function, scales.input, scales.output});
+template <class T>
+Step through_float(const Preparation& node, Scales scales, RealFunction function) {
+  return tabulated_step<T>(node, ThroughFloat<T>{function, scales.input, scales.output});
 }
 
 template <class T>
 Step two_slopes(const Preparation& node, const TwoSlopes<T>& function) {
   if constexpr (sizeof(T) == 2) {
-    node.output().expect(types::s16);
     simd::SlopeConstants constants = slope_constants(function.input_zero, function.positive, function.negative);
     constants.negative_sign = function.mirrors ? -1 : 1;
     if (Step fast = vector_map_step(node, {simd::map_routines(node.kernels()).word_slopes, constants}, 4)) return fast;
@@ -95,8 +113,7 @@ Step two_slopes(const Preparation& node, const TwoSlopes<T>& function) {
   return tabulated_step<T>(node, function);
 }
 
-template <class Function>
-InterpolatedTable interpolation(const Preparation& node, Scales scales, Function function) {
+inline InterpolatedTable interpolation(const Preparation& node, Scales scales, RealFunction function) {
   const auto [input, output] = scales;
   require(output.zero_point == 0, node.output(), " must have a zero point of 0");
   return InterpolatedTable::of(function, input.scale, input.zero_point, output.scale);
@@ -105,14 +122,13 @@ InterpolatedTable interpolation(const Preparation& node, Scales scales, Function
 // For an int16 function that is the constants of its own vector routine.
 template <class Function>
 Step word_step(const Preparation& node, MapRoutine simd::MapRoutines::*routine, const Function& function) {
-  const Mapping plain = plain_mapping<false, std::int16_t>(node, function);
   Step fast = vector_map_step(node, {simd::map_routines(node.kernels()).*routine, function}, 8);
-  return fast ? std::move(fast) : map_step(node, plain);
+  return fast ? std::move(fast) : unary_step<std::int16_t>(node, function);
 }
 
 // As LiteRT samples a function: at every 8-bit value, or at every 128th int16 value.
-template <class T, class Function>
-Step sampled(const Preparation& node, Scales scales, Function function) {
+template <class T>
+Step sampled(const Preparation& node, Scales scales, RealFunction function) {
   if constexpr (sizeof(T) == 1) {
     return through_float<T>(node, scales, function);
   } else {
@@ -132,16 +148,20 @@ Step root_step(const Preparation& node, Scales scales, const Function& root) {
 // The Step of each operator on quantized values. This one is for those that have no integer arithmetic.
 template <class T, class Op>
 Step quantized(const Op& op, const Preparation& node, Scales scales) {
-  return through_float<T>(node, scales, formula(op));
+  return through_float<T>(node, scales, {real(op).function});
+}
+
+template <class T>
+Step clamp_step(const Preparation& node, Affine input, Affine output, Clamp<float> bounds) {
+  Rescale<T> rescale = slope<T>(node, input, 1, output);
+  rescale.clamp = {output.quantize<T>(bounds.low), output.quantize<T>(bounds.high)};
+  return two_slopes(node, TwoSlopes<T>{input.zero_point, rescale, rescale});
 }
 
 template <class T, Clamping Op>
 Step quantized(const Op& /*op*/, const Preparation& node, Scales scales) {
-  const auto [input, declared] = scales;
-  const Affine output = std::same_as<Op, Relu6> && !node.target().relu6_rescales ? input : declared;
-  Rescale<T> rescale = slope<T>(node, input, 1, output);
-  rescale.clamp = {output.quantize<T>(Op::bounds.low), output.quantize<T>(Op::bounds.high)};
-  return two_slopes(node, TwoSlopes<T>{input.zero_point, rescale, rescale});
+  const bool ignores_output = std::same_as<Op, Relu6> && !node.target().relu6_rescales;
+  return clamp_step<T>(node, scales.input, ignores_output ? scales.input : scales.output, Op::bounds);
 }
 
 template <class T>
@@ -165,30 +185,29 @@ Step quantized(const HardSwish& /*op*/, const Preparation& node, Scales scales) 
 
 template <class T>
 Step quantized(const Exp& op, const Preparation& node, Scales scales) {
-  return sampled<T>(node, scales, formula(op));
+  return sampled<T>(node, scales, {real(op).function});
 }
 
 template <class T>
-Step quantized(const Log& /*op*/, const Preparation& node, Scales scales) {
+Step quantized(const Log& op, const Preparation& node, Scales scales) {
   const float lowest = scales.output.dequantize(std::numeric_limits<T>::min());
-  return sampled<T>(node, scales, [lowest](float x) { return x > 0 ? std::log(x) : lowest; });
+  return sampled<T>(node, scales, {real(op).function, lowest});
 }
 
 template <class T>
 Step quantized(const Sqrt& op, const Preparation& node, Scales scales) {
-  return root_step<T>(node, scales, ThroughFloat<T, decltype(formula(op))>{formula(op), scales.input, scales.output});
+  return root_step<T>(node, scales, ThroughFloat<T>{{real(op).function}, scales.input, scales.output});
 }
 
 template <class T>
-Step quantized(const Rsqrt& /*op*/, const Preparation& node, Scales scales) {
+Step quantized(const Rsqrt& op, const Preparation& node, Scales scales) {
   const auto [input, output] = scales;
-  const float highest = output.dequantize(std::numeric_limits<T>::max());
-  const auto real = [highest](float x) { return x > 0 ? 1 / std::sqrt(x) : highest; };
+  const RealFunction function{real(op).function, output.dequantize(std::numeric_limits<T>::max())};
   const TargetRules& target = node.target();
   if (target.runtime == Runtime::one && !std::same_as<T, std::int8_t>)
-    return root_step<T>(node, scales, ThroughFloat<T, decltype(real)>{real, input, output});
+    return root_step<T>(node, scales, ThroughFloat<T>{function, input, output});
   if constexpr (sizeof(T) == 2) {
-    if (!target.fixed_point_rsqrt) return root_step<T>(node, scales, interpolation(node, scales, real));
+    if (!target.fixed_point_rsqrt) return root_step<T>(node, scales, interpolation(node, scales, function));
   }
   const double divisor = target.elementwise_math == ScaleMath::all_double
                              ? std::sqrt(double{input.scale}) * output.scale
@@ -197,16 +216,12 @@ Step quantized(const Rsqrt& /*op*/, const Preparation& node, Scales scales) {
   return root_step<T>(node, scales, QuantizedRsqrt<T>{input.zero_point, {multiplier, output.zero_point}});
 }
 
-template <class T, class Op>
-requires TypeList<Logistic, Tanh>::contains<Op> Step quantized(const Op& op, const Preparation& node, Scales scales) {
-  constexpr bool is_tanh = std::same_as<Op, Tanh>;
-  if (sizeof(T) == 1 ? !node.target().fixed_point_sigmoid : is_int16_on_one<T>(node)) {
-    return is_tanh ? through_float<T>(node, scales, formula(op)) : through_float<T>(node, scales, scalar::logistic);
-  }
-  expect_fixed_output<Op>(node);
+// Logistic or tanh in integers.
+template <class T>
+Step sigmoid_step(const Preparation& node, Scales scales, bool is_tanh) {
   if constexpr (sizeof(T) == 1) {
     const FixedPointSigmoid<T> sigmoid{scales.input};
-    return tabulated_step<T>(node, [sigmoid](T x) { return is_tanh ? sigmoid.tanh(x) : sigmoid.logistic(x); });
+    return unary_step<T>(node, [sigmoid, is_tanh](T x) { return is_tanh ? sigmoid.tanh(x) : sigmoid.logistic(x); });
   } else {
     require(scales.input.zero_point == 0, node.input(0), " must have a zero point of 0");
     // A scale that is all but 2^-12, or for tanh 2^-11, counts as exactly that.
@@ -219,6 +234,15 @@ requires TypeList<Logistic, Tanh>::contains<Op> Step quantized(const Op& op, con
   }
 }
 
+template <class T, class Op>
+requires TypeList<Logistic, Tanh>::contains<Op> Step quantized(const Op& op, const Preparation& node, Scales scales) {
+  constexpr bool is_tanh = std::same_as<Op, Tanh>;
+  if (sizeof(T) == 1 ? !node.target().fixed_point_sigmoid : is_int16_on_one<T>(node))
+    return through_float<T>(node, scales, {is_tanh ? real(op).function : scalar::logistic});
+  expect_fixed_output<Op>(node);
+  return sigmoid_step<T>(node, scales, is_tanh);
+}
+
 }  // namespace detail::unary
 
 /// @cond
@@ -227,16 +251,15 @@ requires UnaryOps::contains<Op>
 struct Kernel<Op> {
   template <class T>
   static Step prepare(const Op& op, Preparation& node) {
-    if constexpr (std::same_as<T, float> && requires { detail::unary::fast(op, node); }) {
-      if (Step fast = detail::unary::fast(op, node)) return fast;
-    }
-    if constexpr (!QuantizedElement<T>) {
-      return detail::unary_step<T>(node, detail::unary::formula(op));
+    if constexpr (std::same_as<T, float>) {
+      return detail::unary::float_step(node, op);
+    } else if constexpr (!QuantizedElement<T>) {
+      return detail::unary_step<T>(node, detail::unary::plain(op));
     } else {
       if constexpr (Op::plain_integers.contains(element_type_of<T>)) {
-        if (!node.input(0).is_quantized()) return detail::unary_step<T>(node, detail::unary::formula(op));
+        if (!node.input(0).is_quantized()) return detail::unary_step<T>(node, detail::unary::plain(op));
       }
-      return detail::unary::quantized<T>(op, node, {node.input(0).affine(), node.output().affine()});
+      return detail::unary::quantized<T>(op, node, detail::unary::Scales{node});
     }
   }
 };

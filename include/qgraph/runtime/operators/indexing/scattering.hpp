@@ -1,6 +1,8 @@
 #pragma once
 
+#include <concepts>
 #include <cstring>
+#include <type_traits>
 
 #include "qgraph/kernels/folds.hpp"
 #include "qgraph/kernels/reference/indexing.hpp"
@@ -11,7 +13,7 @@ namespace qgraph {
 namespace detail {
 
 // The copy that fills a node's output with one element.
-inline StridedCopy filling(const Operands& node) {
+[[gnu::cold]] inline StridedCopy filling(const Operands& node) {
   const Region all{node.output().shape};
   return {all.repeated(), all, bytes_of(node.output().type)};
 }
@@ -20,6 +22,22 @@ inline void copy_element(const Value& from, std::int64_t source, const Slot& to,
   const std::size_t bytes = bytes_of(to.type);
   std::memcpy(to.writable() + static_cast<std::size_t>(target) * bytes,
               from.data + static_cast<std::size_t>(source) * bytes, bytes);
+}
+
+// Folds each row of an input into the row of the output that `width` of the indices name. With `are_segments`, a
+// negative index drops its row.
+[[gnu::noinline]] inline Step scatter_step(const Preparation& node, const Value& input, const Value& indices, int width,
+                                           bool are_segments, reference::RowFold fold) {
+  return [&input, &indices, width, are_segments, fold, &output = node.output_slot()] {
+    fold(nullptr, output.shape.elements(), output.writable());
+    const std::int64_t length = output.shape.elements(width);
+    const auto row_bytes = static_cast<std::int64_t>(bytes_of(output.type, length));
+    for (std::int64_t row = 0, rows = length > 0 ? input.shape.elements() / length : 0; row < rows; ++row) {
+      if (are_segments && integers_of(indices)[row] < 0) continue;
+      const std::int64_t target = reference::slice_at(output.shape, integers_of(indices), width, row);
+      fold(input.data + row * row_bytes, length, output.writable() + target * row_bytes);
+    }
+  };
 }
 
 template <class Op, class T>
@@ -42,13 +60,10 @@ template <>
 struct Kernel<ScatterNd> {
   template <class T>
   static Step prepare(const ScatterNd& /*op*/, Preparation& node) {
-    return [&indices = node.input(0), updates = node.in<T>(1), output = node.out<T>()] {
-      const int width = indices.shape[-1];
-      const auto target_of = [&](std::int64_t row) {
-        return reference::slice_at(output.shape(), detail::integers_of(indices), width, row);
-      };
-      reference::scatter_rows(output.shape().elements(width), fold::Sum<T>{}, target_of, updates.view(), output.view());
-    };
+    using Stored = std::conditional_t<sizeof(T) == 1, std::uint8_t, T>;
+    using Fold = std::conditional_t<std::same_as<T, bool>, fold::Any, fold::Sum<Stored>>;
+    return detail::scatter_step(node, node.input(1), node.input(0), node.input(0).shape[-1], false,
+                                &reference::fold_row<Stored, Fold>);
   }
 };
 
@@ -56,13 +71,8 @@ template <std::derived_from<SegmentOperator> Op>
 struct Kernel<Op> {
   template <class T>
   static Step prepare(const Op& /*op*/, Preparation& node) {
-    return [input = node.in<T>(0), &listed = node.input(1), output = node.out<T>()] {
-      const auto target_of = [ids = detail::integers_of(listed), segments = output.shape()[0]](std::int64_t row) {
-        return ids[row] < 0 ? -1 : ids.position(row, segments);
-      };
-      reference::scatter_rows(output.shape().elements(1), detail::segment_fold<Op, T>(), target_of, input.view(),
-                              output.view());
-    };
+    return detail::scatter_step(node, node.input(0), node.input(1), 1, true,
+                                &reference::fold_row<T, decltype(detail::segment_fold<Op, T>())>);
   }
 };
 

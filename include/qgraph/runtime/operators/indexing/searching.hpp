@@ -1,20 +1,56 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+
 #include "qgraph/kernels/reference/indexing.hpp"
+#include "qgraph/kernels/reference/ranking.hpp"
 #include "qgraph/ops/indexing/searching.hpp"
 #include "qgraph/runtime/kernel.hpp"
 
 namespace qgraph {
 
+namespace detail {
+
+[[gnu::noinline]] inline Step unique_step(Preparation& node, reference::RankRoutine rank) {
+  const Shape& shape = node.input(0).expect_rank(1).shape;
+  node.output(0).expect(TypeSet{node.input(0).type});
+  node.output(1).expect(types::indices);
+  node.fix_output(1, shape);
+  return [rank, &input = node.input(0), &distinct = node.output_slot(0), &places = node.output_slot(1),
+          order = node.allocate<reference::Ranked>(shape[0]), scratch = node.allocate<std::uint32_t>(shape[0])] {
+    const auto size = static_cast<std::uint32_t>(input.shape[0]);
+    const std::size_t width = bytes_of(input.type);
+    const std::span ranked{order.data<reference::Ranked>(), size};
+    auto* firsts = scratch.data<std::uint32_t>();
+    rank(input.data, size, ranked);
+    distinct.resize({reference::find_firsts(ranked, input.type == ElementType::float32, firsts)});
+    // Each of `firsts` in turn becomes the place of its element among the distinct ones.
+    for (std::uint32_t at = 0, count = 0; at < size; ++at) {
+      if (firsts[at] == at) std::memcpy(distinct.writable() + count * width, input.data + at * width, width);
+      firsts[at] = firsts[at] == at ? count++ : firsts[firsts[at]];
+      store_integer(places.writable(), places.type, at, firsts[at]);
+    }
+  };
+}
+
+}  // namespace detail
+
 /// @cond
 template <>
 struct Kernel<Where> {
-  template <class T>
   static Step prepare(const Where& /*op*/, Preparation& node) {
-    return [input = node.in<T>(0), positions = node.out<std::int64_t>(), &output = node.output_slot()] {
-      const View<const T> values = input.view();
-      output.resize({values.size() - std::count(values.begin(), values.end(), T{}), values.shape().rank()});
-      reference::find_nonzero(values, positions.data());
+    const Value& input = node.input(0);
+    const int bits = bits_of(input.type);
+    const auto find = bits == 8    ? &reference::find_nonzero<std::uint8_t>
+                      : bits == 32 ? &reference::find_nonzero<std::uint32_t>
+                                   : &reference::find_nonzero<std::uint64_t>;
+    const std::uint64_t mask = input.type == ElementType::float32 ? 0x7fffffffU : ~std::uint64_t{0};  // -0 is 0.
+    return [find, mask, &input, positions = node.out<std::int64_t>(), &output = node.output_slot()] {
+      output.resize({find(input.shape, input.data, mask, nullptr), input.shape.rank()});
+      find(input.shape, input.data, mask, positions.data());
     };
   }
 };
@@ -23,24 +59,7 @@ template <>
 struct Kernel<Unique> {
   template <class T>
   static Step prepare(const Unique& /*op*/, Preparation& node) {
-    const Shape& shape = node.input(0).expect_rank(1).shape;
-    node.output(1).expect(types::indices);
-    node.fix_output(1, shape);
-    return [input = node.in<T>(0), values = node.out<T>(), &distinct = node.output_slot(0),
-            &places = node.output_slot(1), scratch = node.allocate<std::uint32_t>(2 * shape.elements())] {
-      const auto size = static_cast<std::size_t>(input.shape()[0]);
-      const std::span order{scratch.template data<std::uint32_t>(), size};
-      const std::span firsts{order.data() + size, size};
-      reference::find_firsts(input.data(), order, firsts);
-      // From here on, `order` holds the place of each element among the distinct ones.
-      std::uint32_t count = 0;
-      for (std::size_t at = 0; at < size; ++at) order[at] = firsts[at] == at ? count++ : order[firsts[at]];
-      distinct.resize({count});
-      for (std::size_t at = 0; at < size; ++at) {
-        values.data()[order[at]] = input.data()[firsts[at]];
-        store_integer(places.writable(), places.type, static_cast<std::int64_t>(at), order[at]);
-      }
-    };
+    return detail::unique_step(node, &reference::rank_largest<T>);
   }
 };
 /// @endcond

@@ -11,14 +11,17 @@ namespace detail {
 // The operators whose output is a region of one input. For each, source_region() finds it.
 using RegionOps = Concat<SlicingOps, TypeList<Transpose, Tile, BroadcastTo, Fill, SpaceToDepth, DepthToSpace>>;
 
-template <class Op>
-requires SlicingOps::contains<Op> Region source_region(const Op& op, const Operands& node) {
-  Region region{node.input(0).shape};
-  const Selection selection = op.select(node);
+[[gnu::noinline]] inline Region selected(const Shape& input, const Selection& selection) {
+  Region region{input};
   for (int axis = 0; const Selection::Span& span : selection.spans) {
     region = region.slice(axis++, span.first, span.count, span.step);
   }
   return region;
+}
+
+template <class Op>
+requires SlicingOps::contains<Op> Region source_region(const Op& op, const Operands& node) {
+  return selected(node.input(0).shape, op.select(node));
 }
 
 inline Region source_region(const Transpose& /*op*/, const Operands& node) {
@@ -26,7 +29,7 @@ inline Region source_region(const Transpose& /*op*/, const Operands& node) {
 }
 
 // The input, repeated along each axis until it has the output's shape. It may lack the leading axes.
-inline Region tiled(const Shape& input, const Shape& output) {
+[[gnu::cold]] inline Region tiled(const Shape& input, const Shape& output) {
   Region region;
   for (int back = output.rank(); back > 0; --back) {
     const int dim = back <= input.rank() ? input[-back] : 1;
@@ -75,15 +78,16 @@ struct Kernel<Op> {
 template <>
 struct Kernel<ReverseV2> {
   static Step prepare(const ReverseV2& /*op*/, Preparation& node) {
-    return detail::move_step(node, 0, [&input = node.input(0), &axes = node.input(1)](const auto* from, auto* to) {
-      Region region{input.shape};
-      for (std::int64_t at = 0; at < axes.shape.elements(); ++at) {
-        const int axis = input.shape.resolve(detail::integers_of(axes)[at]);
-        require(region[axis].stride > 0, axes, " names axis ", axis, " twice");
-        region = region.reversed(axis);
-      }
-      StridedCopy{region, region.dense(), detail::moved_bytes(input.type)}(from, to);
-    });
+    return detail::move_step(node, 0,
+                             [&input = node.input(0), &axes = node.input(1)](const std::byte* from, std::byte* to) {
+                               Region region{input.shape};
+                               for (std::int64_t at = 0; at < axes.shape.elements(); ++at) {
+                                 const int axis = input.shape.resolve(detail::integers_of(axes)[at]);
+                                 require(region[axis].stride > 0, axes, " names axis ", axis, " twice");
+                                 region = region.reversed(axis);
+                               }
+                               StridedCopy{region, region.dense(), detail::moved_bytes(input.type)}(from, to);
+                             });
   }
 };
 

@@ -33,7 +33,7 @@ inline std::array<BlockRange, 3> between_margins(BatchBlockOperator::Side side, 
 
 // Calls `pair(in_space, in_batch)` with regions that hold the same elements, until all of `space` is covered.
 template <class Pair>
-void pair_blocks(const Operands& node, Shape space, Shape batch, const Pair& pair) {
+[[gnu::cold]] void pair_blocks(const Operands& node, Shape space, Shape batch, const Pair& pair) {
   if (space.elements() == 0) return;
   std::vector<BatchBlockOperator::Side> sides = BatchBlockOperator::sides(node);
   if (sides.size() == 1) {

@@ -19,9 +19,11 @@ inline std::size_t moved_bytes(ElementType type) {
   return type == ElementType::string ? sizeof(std::string_view) : bytes_of(type);
 }
 
-// Lets `move(from, to)` arrange views of strings, and packs them. It allocates, since the texts decide the size.
-template <class Move>
-void move_strings(const Slot& input, Slot& output, const MemoryBudget& budget, const Move& move) {
+// Moves elements from the first array to the second.
+using Mover = Closure<const std::byte*, std::byte*>;
+
+// Lets `move` arrange views of strings, and packs them. It allocates, since the texts decide the size.
+[[gnu::cold]] inline void move_strings(const Slot& input, Slot& output, const MemoryBudget& budget, const Mover& move) {
   const std::vector<std::string_view> from = unpack_strings({input.data, input.bytes});
   require(std::cmp_equal(from.size(), input.shape.elements()), input, " holds ", from.size(), " strings");
   const auto count = static_cast<std::size_t>(output.shape.elements());
@@ -37,19 +39,18 @@ void move_strings(const Slot& input, Slot& output, const MemoryBudget& budget, c
 }
 
 // The Step that calls `move(from, to)` on the elements of one input and the output, be they numbers or strings.
-template <class Move>
-Step move_step(Preparation& node, int position, Move move) {
+[[gnu::noinline]] inline Step move_step(Preparation& node, int position, Mover move) {
   const Slot& input = node.input_slot(position);
   Slot& output = node.output_slot();
   if (output.shape.elements() == 0) return {};
-  if (input.type == ElementType::string) {
-    return [&input, &output, &budget = node.session().budget(), move] { move_strings(input, output, budget, move); };
-  }
-  return [&input, &output, move] { move(input.data, output.writable()); };
+  return [&input, &output, &budget = node.session().budget(), move = std::move(move)] {
+    if (input.type == ElementType::string) return move_strings(input, output, budget, move);
+    move(input.data, output.writable());
+  };
 }
 
 // The Step whose output, which is not empty, is a region of an input.
-inline Step region_step(Preparation& node, const Region& region, int position = 0) {
+[[gnu::noinline]] inline Step region_step(Preparation& node, const Region& region, int position = 0) {
   const Value& input = node.input(position);
   bool whole = input.shape.elements() == node.output().shape.elements() && region.offset() == 0;
   const Region dense = region.dense();
@@ -68,7 +69,7 @@ class Moves {
  public:
   explicit Moves(const Preparation& node) : executor_{&node.session().executor()} {}
 
-  void copy(const Slot& from, const Region& source, const Slot& to, const Region& target) {
+  [[gnu::cold, gnu::noinline]] void copy(const Slot& from, const Region& source, const Slot& to, const Region& target) {
     for (int axis = 0; axis < target.rank(); ++axis) {
       if (target[axis].count == 0) return;
     }
@@ -76,7 +77,7 @@ class Moves {
   }
 
   // Fills a region with a stored integer, or with zero bits.
-  void fill(const Slot& to, const Region& target, std::int64_t value) {
+  [[gnu::cold, gnu::noinline]] void fill(const Slot& to, const Region& target, std::int64_t value) {
     moves_.push_back({nullptr, &to, StridedCopy{target.repeated(), target, bytes_of(to.type)}, value});
   }
 
@@ -85,7 +86,7 @@ class Moves {
     fill(to, target, types::quantized.contains(to.type) && to.is_quantized() ? to.channel_affine(0).zero_point : 0);
   }
 
-  void operator()() const {
+  [[gnu::noinline]] void operator()() const {
     for (const Move& move : moves_) {
       // The first bytes of a little-endian integer are the same value in a narrower type.
       const auto* value = reinterpret_cast<const std::byte*>(&move.value);
