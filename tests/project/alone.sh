@@ -15,6 +15,6 @@ for header in "$@"; do echo "#include <$header>" >"$work/${header//\//.}.cpp"; d
 # alone COMPILER [FLAG...]
 alone() { printf '%s\0' "$work"/*.cpp | xargs -0 -n 1 -P "$(nproc)" "$@" "${strict[@]}" -Iinclude -fsyntax-only; }
 
-# One compiler for each mode. manners.sh builds the whole library with both.
-alone "$recent_clang" -include-pch "$work/clang.pch"
+# Each *_impl.hpp has its own turn, so its header need not bring it along.
+alone "$recent_clang" -include-pch "$work/clang.pch" -DQGRAPH_COMPILED
 alone g++ -include "$work/standard.hpp" -Winvalid-pch -DQGRAPH_COMPILED

@@ -27,6 +27,9 @@ start g++ "${flags[@]}" -O2 -march=native -DTUNED -c tests/project/mixed/unit.cp
 finish
 start with_clang
 start beside_tensorflow_lite
+if [[ $(uname -m) == x86_64 ]]; then
+  start g++ "${flags[@]}" -DQGRAPH_KERNELS=avx2 examples/kernel_subset.cpp -o "$work/avx2_only"
+fi
 g++ "${flags[@]}" -c tests/project/mixed/main.cpp -o "$work/main.o"
 finish
 
@@ -49,4 +52,9 @@ if [[ $(uname -m) == x86_64 ]]; then
     "${old[@]}" tuned.tflite "${digits[1]}" | cmp - expected
   done
   "${old[@]}" old.tflite "${digits[1]}" "${digits[0]}" >/dev/null
+
+  # A program for one instruction set runs there, and says so elsewhere.
+  qemu-x86_64 -cpu Haswell,check=off ./avx2_only
+  (ulimit -c 0 && qemu-x86_64 -cpu Nehalem,check=off ./avx2_only) 2>refusal && fail "AVX2 code ran without AVX2"
+  grep -q 'this processor cannot run' refusal || fail "without AVX2: $(<refusal)"
 fi

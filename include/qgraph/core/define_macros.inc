@@ -9,6 +9,7 @@
 #pragma push_macro("QGRAPH_END_TARGET")
 #pragma push_macro("QGRAPH_INLINE")
 #pragma push_macro("QGRAPH_PRAGMA")
+#pragma push_macro("QGRAPH_SIMD_EITHER")
 #pragma push_macro("QGRAPH_SIMD_SELECT")
 #pragma push_macro("QGRAPH_UNROLL")
 #pragma push_macro("QGRAPH_VECTORIZE")
@@ -48,20 +49,22 @@
 // Arrays of vectors only stay in registers if every loop over them is unrolled.
 #define QGRAPH_UNROLL QGRAPH_PRAGMA(GCC unroll 16)
 
-// The entity `name` of the instruction set that `kernels` names.
-#ifdef QGRAPH_X86
+// An entity of the instruction set that `kernels` names. Where a program has only one set, there is still a
+// conditional: it resolves the name of a function template, where a comma would not.
+#ifdef QGRAPH_KERNELS
+#define QGRAPH_SIMD_SELECT(kernels, ...) QGRAPH_SIMD_EITHER(kernels, QGRAPH_KERNELS, QGRAPH_KERNELS, __VA_ARGS__)
+#elif defined(QGRAPH_X86)
 #define QGRAPH_SIMD_SELECT(kernels, ...)                                        \
   ((kernels) == ::qgraph::Kernels::avx512 ? ::qgraph::simd::avx512::__VA_ARGS__ \
-   : (kernels) == ::qgraph::Kernels::avx2 ? ::qgraph::simd::avx2::__VA_ARGS__   \
-                                          : ::qgraph::simd::portable::__VA_ARGS__)
+                                          : QGRAPH_SIMD_EITHER(kernels, avx2, portable, __VA_ARGS__))
 #elif defined(QGRAPH_ARM)  // Only 8-bit layers gain from dot products; see routines_for().
-#define QGRAPH_SIMD_SELECT(kernels, ...) \
-  ((kernels) == ::qgraph::Kernels::portable ? ::qgraph::simd::portable::__VA_ARGS__ : ::qgraph::simd::neon::__VA_ARGS__)
-#else  // A conditional here too: it resolves the name of a function template, where a comma would not.
-#define QGRAPH_SIMD_SELECT(kernels, ...)                                            \
-  ((kernels) == ::qgraph::Kernels::portable ? ::qgraph::simd::portable::__VA_ARGS__ \
-                                            : ::qgraph::simd::portable::__VA_ARGS__)
+#define QGRAPH_SIMD_SELECT(kernels, ...) QGRAPH_SIMD_EITHER(kernels, portable, neon, __VA_ARGS__)
+#else
+#define QGRAPH_SIMD_SELECT(kernels, ...) QGRAPH_SIMD_EITHER(kernels, portable, portable, __VA_ARGS__)
 #endif
+
+#define QGRAPH_SIMD_EITHER(kernels, set, otherwise, ...) \
+  ((kernels) == ::qgraph::Kernels::set ? ::qgraph::simd::set::__VA_ARGS__ : ::qgraph::simd::otherwise::__VA_ARGS__)
 
 #ifdef __clang__
 #define QGRAPH_VECTORIZE gnu::flatten

@@ -109,7 +109,7 @@ decltype(auto) with_context(const Where& where, Action&& action) {
 }
 
 /// A user's name in quotes, with control characters escaped so that it cannot steer a terminal.
-inline std::string quote(std::string_view name) {
+[[gnu::noinline]] inline std::string quote(std::string_view name) {
   constexpr std::string_view hex = "0123456789abcdef";
   std::string out = "'";
   for (const char letter : name) {

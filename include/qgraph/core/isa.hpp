@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string>
 
+#include "qgraph/core/error.hpp"
+
 #include "qgraph/core/define_macros.inc"
 
 #if defined(QGRAPH_ARM) && defined(__linux__)
@@ -34,8 +36,9 @@ inline std::string to_string(Kernels kernels) {
   return names.at(static_cast<std::size_t>(kernels));
 }
 
-/// Whether this processor can run `kernels`.
-inline bool is_available(Kernels kernels) {
+namespace detail {
+
+inline bool processor_has(Kernels kernels) {
 #ifdef QGRAPH_X86
   __builtin_cpu_init();
   if (kernels == Kernels::avx2) return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
@@ -54,8 +57,26 @@ inline bool is_available(Kernels kernels) {
   return kernels <= Kernels::portable;
 }
 
+}  // namespace detail
+
+/// Whether this program can run `kernels` on this processor. One that is built with `-DQGRAPH_KERNELS=avx2`, or another
+/// set's name, holds only that set and the reference kernels, and needs a processor that has it.
+inline bool is_available(Kernels kernels) {
+#ifdef QGRAPH_KERNELS
+  static_assert(Kernels::QGRAPH_KERNELS >= Kernels::portable, "QGRAPH_KERNELS names an instruction set, such as avx2");
+  return (kernels < Kernels::portable || kernels == Kernels::QGRAPH_KERNELS) &&
+         detail::processor_has(Kernels::QGRAPH_KERNELS);
+#else
+  return detail::processor_has(kernels);
+#endif
+}
+
 /// What Kernels::best stands for on this processor.
-inline Kernels best_kernels() { return *std::find_if(all_kernels.rbegin(), all_kernels.rend(), is_available); }
+inline Kernels best_kernels() {
+  const auto found = std::ranges::find_if(all_kernels.rbegin(), all_kernels.rend(), is_available);
+  require(found != all_kernels.rend(), "this processor lacks the instruction set that QGRAPH_KERNELS named");
+  return *found;
+}
 
 }  // namespace qgraph
 

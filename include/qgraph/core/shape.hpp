@@ -46,14 +46,14 @@ class Shape {
 
   /// `axis` counted from the front; throws if there is no such axis.
   [[nodiscard]] constexpr int resolve(std::int64_t axis) const {
-    require(axis >= -rank_ && axis < rank_, "axis ", axis, " is out of range for shape ", *this);
+    if (axis < -rank_ || axis >= rank_) refuse_axis(axis);
     return static_cast<int>(axis < 0 ? axis + rank_ : axis);
   }
 
   constexpr void set(int axis, std::int64_t dim) { dims_[static_cast<std::size_t>(resolve(axis))] = narrow(dim); }
 
   constexpr void push_back(std::int64_t dim) {
-    require(rank_ < max_rank, "a shape has more than ", max_rank, " dimensions");
+    if (rank_ == max_rank) refuse_rank();
     dims_[static_cast<std::size_t>(rank_++)] = narrow(dim);
   }
 
@@ -77,7 +77,7 @@ class Shape {
   friend constexpr bool operator==(const Shape&, const Shape&) = default;
 
   /// As in "[1,224,224,3]".
-  friend std::string to_string(const Shape& shape) {
+  [[gnu::noinline]] friend std::string to_string(const Shape& shape) {
     std::string out;
     for (const int dim : shape) out += (out.empty() ? "" : ",") + std::to_string(dim);
     return "[" + out + "]";
@@ -85,8 +85,17 @@ class Shape {
 
  private:
   static constexpr int narrow(std::int64_t dim) {
-    require(dim == static_cast<int>(dim), "dimension ", dim, " does not fit 32 bits");
+    if (dim != static_cast<int>(dim)) refuse_size(dim);
     return static_cast<int>(dim);
+  }
+
+  // Apart, since the functions that call them are inlined in a thousand places.
+  [[noreturn, gnu::noinline]] void refuse_axis(std::int64_t axis) const {
+    fail("axis ", axis, " is out of range for shape ", *this);
+  }
+  [[noreturn, gnu::noinline]] static void refuse_rank() { fail("a shape has more than ", max_rank, " dimensions"); }
+  [[noreturn, gnu::noinline]] static void refuse_size(std::int64_t dim) {
+    fail("dimension ", dim, " does not fit 32 bits");
   }
 
   std::array<int, max_rank> dims_{};

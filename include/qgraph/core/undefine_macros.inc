@@ -8,6 +8,7 @@
 #pragma pop_macro("QGRAPH_END_TARGET")
 #pragma pop_macro("QGRAPH_INLINE")
 #pragma pop_macro("QGRAPH_PRAGMA")
+#pragma pop_macro("QGRAPH_SIMD_EITHER")
 #pragma pop_macro("QGRAPH_SIMD_SELECT")
 #pragma pop_macro("QGRAPH_UNROLL")
 #pragma pop_macro("QGRAPH_VECTORIZE")

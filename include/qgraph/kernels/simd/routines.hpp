@@ -54,7 +54,7 @@ namespace qgraph::simd {
 /// The routines of `kernels` for layers whose inputs and outputs are `T`.
 template <class T>
 const Routines& routines_for(Kernels kernels) {
-#ifdef QGRAPH_ARM
+#if defined(QGRAPH_ARM) && !defined(QGRAPH_KERNELS)
   if constexpr (sizeof(T) == 1) {
     if (kernels == Kernels::neon_dot) return neon_dot::routines<T>;
   }

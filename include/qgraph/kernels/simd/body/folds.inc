@@ -43,7 +43,7 @@ template <class T, bool Largest>
 void fold_columns(const FoldJob& shared) {
   const FoldJob job = shared;
   using Way = Folding<T, Largest>;
-  constexpr int together = 8;
+  constexpr int together = is_tuned ? 8 : 2;
   const Way way{job.flip};
   for (std::int64_t row = 0; row < job.rows; row += together) {
     const T* from = reinterpret_cast<const T*>(job.input) + row * job.stride;
@@ -122,7 +122,8 @@ void pool(const PoolJob& shared) {
       const std::int64_t width = std::min(across.source(x, across.taps), across.input) - left;
       const Taps<T> taps{rows + left * job.channels, height, width, row_length};
       std::int64_t at = 0;
-      for (; at + 3 * step < job.channels; at += 4 * step) pool_channels<4, Largest>(job, taps, at, end, output);
+      for (; is_tuned && at + 3 * step < job.channels; at += 4 * step)
+        pool_channels<4, Largest>(job, taps, at, end, output);
       for (; at < job.channels; at += step) pool_channels<1, Largest>(job, taps, at, end, output);
     }
   }

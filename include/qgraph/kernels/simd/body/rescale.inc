@@ -181,12 +181,13 @@ QGRAPH_INLINE void estimate_rows(const RescaleJob& shared, int first, Ints (&sum
 
 template <int Vectors, bool Rectified>
 void rescale_bytes(const RescaleJob& job) {
-  constexpr int batch = tile_rows(Vectors);
+  constexpr int batch = is_tuned ? tile_rows(Vectors) : 1;
   int row = 0;
   int doubts = 0;
   for (Ints sums[batch][Vectors]; row + batch <= job.rows; row += batch)
     estimate_rows<Rectified, true>(job, row, sums, doubts);
-  for (Ints sums[1][Vectors]; row < job.rows; ++row) estimate_rows<Rectified, true>(job, row, sums, doubts);
+  for (Ints sums[1][Vectors]; batch > 1 && row < job.rows; ++row)
+    estimate_rows<Rectified, true>(job, row, sums, doubts);
   if (doubts > 0) rescale_doubtful<Vectors>(job, doubts);
 }
 

@@ -8,13 +8,15 @@ constexpr BlockRoutines block_routines() {
   using Kind = DotFor<T>;
   BlockRoutines block{&multiply<Kind, false, Vectors>, &multiply<Kind, true, Vectors>};
   if constexpr (std::integral<T>) block.interleave = &interleave<T, Kind, Vectors>;
-  block.slide[0] = &slide<T, Kind, Vectors, 1>;
+  if constexpr (is_tuned || std::same_as<T, float>) block.slide[0] = &slide<T, Kind, Vectors, 1>;
   if constexpr (std::same_as<T, std::uint8_t> && OnBytes<Kind>) block.slide[1] = &slide<T, Kind, Vectors, 2>;
   if constexpr (sizeof(T) == 1) {
-    block.rescale = {nullptr, &rescale_bytes<Vectors, false>, &rescale_bytes<Vectors, true>, nullptr,
+    block.rescale = {nullptr, &rescale_bytes<Vectors, false>, &rescale_bytes<Vectors, is_tuned>, nullptr,
                      nullptr, &rescale_hybrid<Vectors>};
-    block.dense_and_rescale = {nullptr, &multiply<Kind, false, Vectors, Ending::bytes>,
-                               &multiply<Kind, false, Vectors, Ending::rectified_bytes>};
+    if constexpr (is_tuned) {
+      block.dense_and_rescale = {nullptr, &multiply<Kind, false, Vectors, Ending::bytes>,
+                                 &multiply<Kind, false, Vectors, Ending::rectified_bytes>};
+    }
   } else if constexpr (sizeof(T) == 2) {
     block.rescale = {nullptr, nullptr, nullptr, &rescale<T, Vectors>, &rescale_wide<T, Vectors>};
   }

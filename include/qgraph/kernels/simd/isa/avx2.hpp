@@ -19,6 +19,7 @@ namespace qgraph::simd::avx2 {
 inline constexpr int vector_bytes = 32;
 inline constexpr int max_vectors = 2;
 constexpr int tile_rows(int vectors) { return vectors == 1 ? 8 : 6; }
+inline constexpr bool is_tuned = true;
 using EightBitDot = WordDot;
 
 #include "qgraph/kernels/simd/body/vectors.inc"

@@ -20,6 +20,7 @@ namespace qgraph::simd::avx512 {
 inline constexpr int vector_bytes = 64;
 inline constexpr int max_vectors = 4;
 constexpr int tile_rows(int vectors) { return vectors == 4 ? 6 : 8; }
+inline constexpr bool is_tuned = true;
 using EightBitDot = ByteDot;
 
 #include "qgraph/kernels/simd/body/vectors.inc"

@@ -2,6 +2,7 @@
 
 inline constexpr int vector_bytes = 16;
 inline constexpr int max_vectors = 4;
+inline constexpr bool is_tuned = true;
 // GCC loads the inputs of all rows first, so each row takes one register more.
 constexpr int tile_rows(int vectors) { return vectors > 2 ? 9 - vectors : 8; }
 

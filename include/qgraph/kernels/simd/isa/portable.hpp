@@ -19,6 +19,9 @@ inline constexpr int vector_bytes = 16;
 inline constexpr int max_vectors = 2;
 constexpr int tile_rows(int /*vectors*/) { return 4; }
 
+// Whether a few percent of speed are worth more code. Every program holds this set, and few processors run it.
+inline constexpr bool is_tuned = false;
+
 // How 8-bit values are multiplied.
 using EightBitDot = WordDot;
 
@@ -90,14 +93,18 @@ QGRAPH_INLINE Vector<std::uint8_t> look_up(const std::uint8_t* table, Vector<std
   return indices;
 }
 
+[[gnu::noinline]] inline void store_part(void* to, Ints vector, int bytes) {
+  if (bytes == vector_bytes / 2) return store(to, as<Longs>(vector)[0]);
+  if (bytes == vector_bytes / 4) return store(to, vector[0]);
+  __builtin_memcpy(to, &vector, static_cast<std::size_t>(bytes));
+}
+
 // Stores the first `bytes` of a vector.
 template <class V>
 QGRAPH_INLINE void store_first(void* to, V vector, int bytes) {
-  if (bytes == vector_bytes) return store(to, vector);
-  if (bytes == vector_bytes / 2) return store(to, as<Longs>(vector)[0]);
-  if (bytes == vector_bytes / 4) return store(to, as<Ints>(vector)[0]);
-  const V copy = vector;  // Taking the address of `vector` itself would keep it in memory on the fast paths.
-  __builtin_memcpy(to, &copy, static_cast<std::size_t>(bytes));
+  if (bytes == vector_bytes) [[likely]]
+    return store(to, vector);
+  store_part(to, as<Ints>(vector), bytes);
 }
 
 // One bit for each lane that is not 0.

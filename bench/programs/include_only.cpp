@@ -1,0 +1,5 @@
+// The whole library, of which nothing is called.
+
+#include <qgraph/qgraph.hpp>
+
+int main() {}
