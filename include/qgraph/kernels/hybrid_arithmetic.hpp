@@ -1,8 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -11,42 +9,48 @@
 
 namespace qgraph {
 
+/// How a row of floats is quantized to int8 over its own range.
+struct RowScale {
+  Affine affine{};
+  float inverse = 1;  ///< What the values are multiplied by.
+  float low = 0;      ///< The bounds of the products.
+  float high = 0;
+
+  /// For values from `least` to `greatest`, which include 0.
+  static RowScale of(float least, float greatest, bool asymmetric) {
+    RowScale row;
+    if (least != greatest && asymmetric) {
+      const double scale = (double{greatest} - least) / 255;
+      const double below = least / scale;
+      const double above = greatest / scale;
+      const double offset = 128 - below < 127 + above ? -128 - below : 127 - above;
+      row.affine = {static_cast<float>(scale), saturate<std::int8_t>(round_to_int(offset))};
+      row.inverse = 1 / row.affine.scale;
+    } else if (least != greatest) {
+      row.affine.scale = std::max(-least, greatest) / 127;
+      row.inverse = 127 / std::max(-least, greatest);
+    }
+    row.low = static_cast<float>((asymmetric ? -128 : -127) - row.affine.zero_point);
+    row.high = static_cast<float>(127 - row.affine.zero_point);
+    return row;
+  }
+};
+
 /// Quantizes `count` floats, `stride` apart, to int8 over their own range, and returns the parameters that it chose.
 inline Affine quantize_row(const float* values, std::int64_t count, bool asymmetric, std::int8_t* out,
                            std::int64_t stride = 1) {
-  // One range for each lane of a few vectors: a compiler may not reorder a single one.
-  constexpr std::int64_t width = 32;
-  std::array<float, width> lows{};
-  std::array<float, width> highs{};
-  const auto include = [&](std::int64_t first, std::int64_t lanes) {
-    for (std::size_t lane = 0; lane < static_cast<std::size_t>(lanes); ++lane) {
-      const float value = values[(first + static_cast<std::int64_t>(lane)) * stride];
-      lows[lane] = value < lows[lane] ? value : lows[lane];
-      highs[lane] = value > highs[lane] ? value : highs[lane];
-    }
-  };
-  for (std::int64_t first = 0; first + width <= count; first += width) include(first, width);
-  include(count - count % width, count % width);
-  const float low = *std::min_element(lows.begin(), lows.end());
-  const float high = *std::max_element(highs.begin(), highs.end());
-  Affine row;
-  float inverse = 1;
-  if (low != high && asymmetric) {
-    const double scale = (double{high} - low) / 255;
-    const double offset = 128 - low / scale < 127 + high / scale ? -128 - low / scale : 127 - high / scale;
-    row = {static_cast<float>(scale), saturate<std::int8_t>(round_to_int(offset))};
-    inverse = 1 / row.scale;
-  } else if (low != high) {
-    row.scale = std::max(-low, high) / 127;
-    inverse = 127 / std::max(-low, high);
-  }
-  const auto zero = static_cast<float>(row.zero_point);
-  const float lowest = asymmetric ? -128 : -127;
+  float least = 0;
+  float greatest = 0;
   for (std::int64_t at = 0; at < count; ++at) {
-    out[at] = static_cast<std::int8_t>(round_within(values[at * stride] * inverse, lowest - zero, 127 - zero) +
-                                       row.zero_point);
+    least = std::min(least, values[at * stride]);
+    greatest = std::max(greatest, values[at * stride]);
   }
-  return row;
+  const RowScale row = RowScale::of(least, greatest, asymmetric);
+  for (std::int64_t at = 0; at < count; ++at) {
+    out[at] = static_cast<std::int8_t>(round_within(values[at * stride] * row.inverse, row.low, row.high) +
+                                       row.affine.zero_point);
+  }
+  return row.affine;
 }
 
 /// The counterpart of LayerArithmetic for int8 weights and float inputs, one quantized row of them at a time.

@@ -81,13 +81,13 @@ class Convolution {
   }
 
   /// Computes `count` rows of the output from `first` on, on this thread. `input` starts with `input_row`, and `output`
-  /// with row `first`. Not for hybrid layers.
+  /// with row `first`. A hybrid layer must be fully connected, and needs the parameters of those rows.
   void run_rows(std::int64_t first, std::int64_t count, const std::byte* input, std::int64_t input_row,
-                std::byte* output, std::byte* scratch) const {
+                std::byte* output, std::byte* scratch, const Affine* images = nullptr) const {
     const int width = product_.shape().window.x.output;
-    perform(
-        {first * width, count * width, 0, product_.weights().blocks().size()},
-        {input, output, scratch, input_row, first * width, product_.input_zero() + product_.routines().input_offset});
+    perform({first * width, count * width, 0, product_.weights().blocks().size()},
+            {input, output, scratch, input_row, first * width, product_.input_zero() + product_.routines().input_offset,
+             images});
   }
 
  private:

@@ -163,6 +163,9 @@ class PackedWeights {
   // So many weights of each channel at a time, so that both what is read and what is written stay in the first cache.
   static constexpr int piece = 32;
 
+  // So many channels at a time, where they are neighbours in the filter.
+  static constexpr std::size_t across = 16;
+
   void clear(std::byte* memory) {
     memory_ = memory;
     std::memset(memory, 0, bytes_);
@@ -179,7 +182,14 @@ class PackedWeights {
         const Weight* from = filter.data + block.first_channel * filter.channel_stride +
                              run * order_.run_depths * filter.depth_stride + first * stride;
         std::byte* to = weights(block, 0, run * order_.run_steps + first / Kind::group * order_.lane_steps);
-        for (std::size_t lane = 0; lane < static_cast<std::size_t>(block.channels); ++lane) {
+        const auto channels = static_cast<std::size_t>(block.channels);
+        std::size_t lane = 0;
+        if constexpr (std::integral<Weight>) {
+          const bool is_across = filter.channel_stride == 1 && split_ == WeightSplit::none;
+          for (; is_across && lane + across <= channels; lane += across, from += across, to += across * lane_bytes)
+            pack_across<Kind>(block, from, stride, count, &subtracted[lane], &sums[lane], to);
+        }
+        for (; lane < channels; ++lane) {
           sums[lane] += count == piece && stride == 1 && split_ == WeightSplit::none
                             ? pack_plain<Kind>(block, from, subtracted[lane], to)
                             : pack_any<Kind>(block, from, stride, count, subtracted[lane], to);
@@ -205,6 +215,33 @@ class PackedWeights {
     QGRAPH_UNROLL for (std::size_t at = 0; at < piece; at += Kind::group, to += step_bytes)
         std::memcpy(to, &values[at], lane_bytes);
     return sum;
+  }
+
+  template <class Kind, class Weight>
+  void pack_across(const Block& block, const Weight* from, std::ptrdiff_t stride, int count,
+                   const std::int32_t* subtracted, std::int64_t* sums, std::byte* to) const {
+    using Packed = typename Kind::Weight;
+    constexpr std::size_t group = Kind::group;
+    std::array<Packed, across> zeros{};
+    for (std::size_t lane = 0; lane < across; ++lane) zeros[lane] = static_cast<Packed>(subtracted[lane]);
+    std::array<std::int32_t, across> totals{};
+    for (int first = 0; first < count; first += Kind::group, to += block.row_bytes * order_.lane_steps) {
+      std::array<std::array<Packed, across>, group> rows{};
+      for (int row = 0; row < std::min(Kind::group, count - first); ++row, from += stride) {
+        std::array<Weight, across> stored;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+        std::memcpy(stored.data(), from, sizeof(stored));
+        for (std::size_t lane = 0; lane < across; ++lane) {
+          totals[lane] += stored[lane];
+          rows[static_cast<std::size_t>(row)][lane] = static_cast<Packed>(stored[lane] - zeros[lane]);
+        }
+      }
+      std::array<Packed, across * group> step;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+      for (std::size_t lane = 0; lane < across; ++lane) {
+        QGRAPH_UNROLL for (std::size_t row = 0; row < group; ++row) step[lane * group + row] = rows[row][lane];
+      }
+      std::memcpy(to, step.data(), sizeof(step));
+    }
+    for (std::size_t lane = 0; lane < across; ++lane) sums[lane] += totals[lane];
   }
 
   template <class Kind, class Weight>

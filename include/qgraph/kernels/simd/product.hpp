@@ -198,7 +198,7 @@ class Product {
             .high = rescale_.high,
             .doubts = reinterpret_cast<std::int32_t*>(work.scratch + doubts_at_),
             .totals = work.scratch + totals_at_,
-            .inputs = work.images + (each_own ? first : 0),
+            .inputs = work.images + (each_own ? first - work.output_pixel : 0),
             .input_step = each_own ? 1 : 0,
             .clamp = rescale_.clamp};
   }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -60,9 +60,14 @@ inline constexpr double estimate_one = 65536;
 /// does truncating; rounding the offset, the product and the result costs 2 together.
 inline constexpr int layer_estimate_error = 5;
 
+/// As std::ldexp(1, exponent), without a call. `exponent` is within ±1022.
+constexpr double power_of_two(int exponent) {
+  return std::bit_cast<double>(static_cast<std::uint64_t>(1023 + exponent) << 52U);
+}
+
 /// The factor that a Multiplier stands for; at most 2^32, past which every sum but 0 overflows anyway.
 inline double real_factor(Multiplier multiplier) {
-  return std::ldexp(multiplier.mantissa, std::min(multiplier.exponent, 32) - 31);
+  return multiplier.mantissa * power_of_two(std::min(multiplier.exponent, 32) - 31);
 }
 
 /// A Multiplier as vectors apply it: shift left, multiply, add `half`, shift right.
@@ -91,7 +96,7 @@ struct MultiplierEstimate {
   MultiplierEstimate(Multiplier multiplier, int zero)
       : factor{static_cast<float>(real_factor(multiplier) * estimate_one)} {
     // The first of the two roundings moves each threshold of the second toward 0.
-    const double drift = multiplier.exponent < 0 ? std::ldexp(0.5, multiplier.exponent) : 0;
+    const double drift = multiplier.exponent < 0 ? power_of_two(multiplier.exponent - 1) : 0;
     offset_if_positive = static_cast<float>((zero + 0.5 + drift) * estimate_one + layer_estimate_error);
     offset_if_negative = static_cast<float>((zero + 0.5 - drift) * estimate_one + layer_estimate_error);
   }
@@ -142,9 +147,10 @@ struct RescaleConstants {
  private:
   template <class T>
   void put(int constant, T value) const {
-    const int at = (sizeof(T) == lane_bytes ? lane : lane - lane % 2) % lanes;
-    const std::ptrdiff_t vector = std::ptrdiff_t{lane / lanes} * rescale_constants + constant;
-    std::memcpy(block + (vector * lanes + at) * lane_bytes, &value, sizeof(T));
+    const int inner = lane & (lanes - 1);  // A power of two. Dividing would take most of the time of a BatchMatMul.
+    const int at = sizeof(T) == lane_bytes ? inner : inner - inner % 2;
+    const std::ptrdiff_t vector = std::ptrdiff_t{lane - inner} * rescale_constants + std::ptrdiff_t{constant} * lanes;
+    std::memcpy(block + (vector + at) * lane_bytes, &value, sizeof(T));
   }
 
   // Products are 64 bits wide, so even and odd lanes are worked on apart, each with a vector of its own.

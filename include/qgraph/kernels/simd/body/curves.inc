@@ -54,12 +54,18 @@ QGRAPH_INLINE Floats approximate_gelu(Floats x) {
   return x * logistic(twice_root_of_2_over_pi * (x + 0.044715F * (x * x * x)));
 }
 
-// erfc(z) = t · e^(p(t) - z²), for t = 1 / (1 + z / 2) and z = |x| / √2.
+// The normal distribution beyond |x| is t · p(t) · 2^(-x² / ln 4), for t = 1 / (1 + |x| / 4). Past 13 that is 0.
 QGRAPH_INLINE Floats gelu(Floats x) {
-  const Floats t = 1 / (1 + size_of(x) * (std::numbers::sqrt2_v<float> / 4));
-  const Floats p = polynomial(t, {0.148791149F, -0.701847255F, 1.20616949F, -0.761984169F, -0.0259946845F,
-                                  -0.0275120903F, 0.0443623438F, 0.384606361F, 0.998868406F, -1.26545954F});
-  const Floats tail = 0.5F * t * exp(p - 0.5F * x * x);
+  const Floats t = 1 / dot(FloatDot{}, splat(1.0F), size_of(x), splat(0.25F));
+  const Floats p = polynomial(t, {-0.0325803411F, 0.0572432572F, 0.0572654092F, 0.0264550454F, 0.105229085F,
+                                  0.0857419706F, 0.10099088F, 0.0996538366F});
+  const Floats square = x * x;
+  const Floats slope = splat(-std::numbers::log2e_v<float> / 2);
+  const Floats magic = splat(0x1.8p23F + 127);  // Adding it leaves the exponent of the whole power in the low bits.
+  const Floats power = dot(FloatDot{}, magic, square, slope);
+  const Floats rest = dot(FloatDot{}, unfused(magic - power), square, slope);
+  const Floats fraction = polynomial(rest, {0.00966637F, 0.05592198F, 0.24022349F, 0.69312105F, 1.0F});
+  const Floats tail = square < 169 ? t * p * (fraction * as<Floats>(as<Uints>(power) << 23U)) : Floats{};
   return x * (x < 0 ? tail : 1 - tail);
 }
 
