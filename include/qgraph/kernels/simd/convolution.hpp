@@ -108,7 +108,8 @@ class Convolution {
     return DensePanels{product, scratch};
   }
 
-  Convolution(Product product, int workers) : product_{std::move(product)}, panels_{panels_for(product_, scratch_)} {
+  [[gnu::cold, gnu::noinline]] Convolution(Product&& product, int workers)
+      : product_{std::move(product)}, panels_{panels_for(product_, scratch_)} {
     divide_work(tasks_for(nanoseconds(), workers));
   }
 

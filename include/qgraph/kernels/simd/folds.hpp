@@ -74,6 +74,10 @@ struct FoldRoutines {
 /// The routines of `kernels`.
 QGRAPH_API const FoldRoutines& fold_routines(Kernels kernels);
 
+/// One of their `sum` or `largest`. A program that only calls this does not hold the others.
+template <class T, bool Largest>
+Fold fold_of(Kernels kernels);
+
 }  // namespace qgraph::simd
 
 #include "qgraph/core/undefine_macros.inc"

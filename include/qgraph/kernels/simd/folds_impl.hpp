@@ -24,6 +24,11 @@ QGRAPH_API const FoldRoutines& fold_routines(Kernels kernels) {
   return QGRAPH_SIMD_SELECT(kernels, all_fold_routines());
 }
 
+template <class T, bool Largest>
+Fold fold_of(Kernels kernels) {
+  return QGRAPH_SIMD_SELECT(kernels, own_fold<T, Largest>());
+}
+
 }  // namespace qgraph::simd
 
 #include "qgraph/core/undefine_macros.inc"

@@ -81,8 +81,6 @@ struct MapRoutines {
   std::array<MapRoutine, static_cast<std::size_t>(Formula::count)> formulas;
   std::array<QuantizedMaps, 3> quantized;  ///< By type_index().
   MapRoutine word_slopes;                  ///< TwoSlopes from int16 to int16.
-  std::array<MapRoutine, 2> from_sums;     ///< From int32 to 8 bits and to 16, by `positive` alone.
-  MapRoutine byte_table;                   ///< Its constants are the 256 results.
   MapRoutine interpolate;                  ///< Its constants are an InterpolatedTable.
   MapRoutine word_sigmoid;                 ///< Its constants are a WordSigmoid whose multiplier is below 2^15.
 };
@@ -95,6 +93,13 @@ constexpr std::size_t type_index(ElementType type) {
 
 /// The routines of `kernels`.
 QGRAPH_API const MapRoutines& map_routines(Kernels kernels);
+
+/// From int32 to `bytes` 1 or 2, by SlopeConstants::positive alone. This and the next two stand apart from MapRoutines,
+/// so that a program for integer layers need not hold all those.
+QGRAPH_API MapRoutine from_sums_routine(Kernels kernels, int bytes);
+
+/// From bytes to bytes. Its constants are the 256 results.
+QGRAPH_API MapRoutine byte_table_routine(Kernels kernels);
 
 /// The SpreadRoutine of `kernels`. It reads nothing but its words, so it also serves the reference kernels.
 QGRAPH_API SpreadRoutine spread_routine(Kernels kernels);

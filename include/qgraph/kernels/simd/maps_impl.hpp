@@ -25,6 +25,13 @@ namespace qgraph::simd {
 
 QGRAPH_API const MapRoutines& map_routines(Kernels kernels) { return QGRAPH_SIMD_SELECT(kernels, all_maps()); }
 
+QGRAPH_API MapRoutine from_sums_routine(Kernels kernels, int bytes) {
+  return bytes == 1 ? QGRAPH_SIMD_SELECT(kernels, from_sums<std::uint8_t>)
+                    : QGRAPH_SIMD_SELECT(kernels, from_sums<std::int16_t>);
+}
+
+QGRAPH_API MapRoutine byte_table_routine(Kernels kernels) { return QGRAPH_SIMD_SELECT(kernels, map_by_table); }
+
 QGRAPH_API SpreadRoutine spread_routine(Kernels kernels) { return QGRAPH_SIMD_SELECT(kernels, spread_words); }
 
 }  // namespace qgraph::simd

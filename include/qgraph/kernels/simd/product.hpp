@@ -213,8 +213,8 @@ class Product {
   static constexpr int longest_pass = 255;
   static constexpr std::size_t cached_bytes = std::size_t{128} << 10U;
 
-  Product(const ConvolutionShape& shape, const Routines& routines, Ending ending, WeightSplit split,
-          bool may_need_row_sums = false)
+  [[gnu::cold, gnu::noinline]] Product(const ConvolutionShape& shape, const Routines& routines, Ending ending,
+                                       WeightSplit split, bool may_need_row_sums = false)
       : shape_{shape},
         routines_{&routines},
         ending_{ending},

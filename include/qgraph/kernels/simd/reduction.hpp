@@ -22,15 +22,25 @@ struct FlippedFold {
 
   /// `type` is float or quantized.
   static FlippedFold of(Kernels kernels, ElementType type, Sought sought) {
-    constexpr std::uint32_t float_sign = 0x80000000U;
     const FoldRoutines& routines = fold_routines(kernels);
-    const std::size_t index = type_index(type);
-    if (sought == Sought::sum) return {routines.sum.at(index)};
-    if (sought >= Sought::first_largest)
-      return {routines.position.at(index), sought == Sought::first_smallest ? float_sign : 0};
+    const auto& folds =
+        sought == Sought::sum ? routines.sum : (sought < Sought::first_largest ? routines.largest : routines.position);
+    return {folds.at(type_index(type)), flip_for(type, sought)};
+  }
+
+  /// The same for a sum or the largest, without the routines of other types.
+  template <class T, Sought What>
+  requires(What <= Sought::largest) static FlippedFold of(Kernels kernels) {
+    return {fold_of<T, What == Sought::largest>(kernels), flip_for(element_type_of<T>, What)};
+  }
+
+  static constexpr std::uint32_t flip_for(ElementType type, Sought sought) {
+    constexpr std::uint32_t float_sign = 0x80000000U;
+    if (sought == Sought::sum || sought == Sought::first_largest) return 0;
+    if (sought == Sought::first_smallest) return float_sign;
     const std::uint32_t to_unsigned = type == ElementType::int8 ? 0x80808080U : 0;
     const std::uint32_t reversal = type == ElementType::float32 ? float_sign : ~0U;
-    return {routines.largest.at(index), to_unsigned ^ (sought == Sought::smallest ? reversal : 0)};
+    return to_unsigned ^ (sought == Sought::smallest ? reversal : 0);
   }
 };
 

@@ -14,13 +14,22 @@
 // types that are neither float nor quantized.
 namespace qgraph::detail {
 
+inline simd::FlippedFold way_to_find(const Preparation& node, simd::Sought sought) {
+  return simd::FlippedFold::of(node.kernels(), node.input(0).type, sought);
+}
+
+template <class T>
+simd::FlippedFold way_to_sum(const Preparation& node) {
+  return simd::FlippedFold::of<T, simd::Sought::sum>(node.kernels());
+}
+
 // A reduction of the first input. `finish` makes outputs of the totals.
-[[gnu::cold]] QGRAPH_API Step fast_reduce_step(const Preparation& node, simd::Sought sought, reference::Lines lines,
-                                               const Mapping& finish);
+[[gnu::cold]] QGRAPH_API Step fast_reduce_step(const Preparation& node, const simd::FlippedFold& way,
+                                               reference::Lines lines, const Mapping& finish);
 
 // AveragePool2D or MaxPool2D. `clamp` is in stored values.
-[[gnu::cold]] QGRAPH_API Step fast_pool_step(const Preparation& node, simd::Sought sought, const Window& window,
-                                             Clamp<float> clamp);
+[[gnu::cold]] QGRAPH_API Step fast_pool_step(const Preparation& node, const simd::FlippedFold& way, bool averages,
+                                             const Window& window, Clamp<float> clamp);
 
 // Normalizes along the last axis. `job` has the constants; `gamma` and `beta` are the inputs of those names, if any.
 [[gnu::cold]] QGRAPH_API Step fast_normalize_step(const Preparation& node,

@@ -31,13 +31,11 @@ namespace qgraph::detail {
           .nanoseconds = streaming_time(bytes) * effort};
 }
 
-QGRAPH_API Step fast_reduce_step(const Preparation& node, simd::Sought sought, reference::Lines lines,
+QGRAPH_API Step fast_reduce_step(const Preparation& node, const simd::FlippedFold& way, reference::Lines lines,
                                  const Mapping& finish) {
   if (!has_folds(node)) return {};
   return try_fast_path(node, "vectors", [&] {
-    const ElementType type = node.input(0).type;
-    const simd::Reduction reduction{simd::FlippedFold::of(node.kernels(), type, sought), lines, width_of(node.input(0)),
-                                    width_of(node.output()), finish.routine};
+    const simd::Reduction reduction{way, lines, width_of(node.input(0)), width_of(node.output()), finish.routine};
     RowKernel kernel = row_by_row(node, lines.outer, 2);
     kernel.run = [reduction, constants = finish.copy_constants()](const RowJob& job) {
       reduction.run(constants.data(), job.inputs[0], job.rows.count(), job.output);
@@ -46,14 +44,13 @@ QGRAPH_API Step fast_reduce_step(const Preparation& node, simd::Sought sought, r
   });
 }
 
-QGRAPH_API Step fast_pool_step(const Preparation& node, simd::Sought sought, const Window& window, Clamp<float> clamp) {
+QGRAPH_API Step fast_pool_step(const Preparation& node, const simd::FlippedFold& way, bool averages,
+                               const Window& window, Clamp<float> clamp) {
   const Value& input = node.input(0);
   const std::int64_t largest_sum = window.taps() << std::min(bits_of(input.type), 16);
-  if (!has_folds(node) || (sought == simd::Sought::sum && input.type != ElementType::float32 && largest_sum >= 1 << 23))
-    return {};
-  if (sought == simd::Sought::largest && input.type == ElementType::int8) clamp = {clamp.low + 128, clamp.high + 128};
+  if (!has_folds(node) || (averages && input.type != ElementType::float32 && largest_sum >= 1 << 23)) return {};
+  if (!averages && input.type == ElementType::int8) clamp = {clamp.low + 128, clamp.high + 128};
   return try_fast_path(node, "vectors", [&] {
-    const auto way = simd::FlippedFold::of(node.kernels(), input.type, sought);
     const double vectors = static_cast<double>(divide_up(input.shape[3] * way.fold.total_bytes, 64));
     return by_rows(node, {.images = window.batches,
                           .y = window.y,
@@ -249,7 +246,8 @@ QGRAPH_API Step fast_byte_softmax_step(const Preparation& node, const std::array
       entries[at] = static_cast<std::uint64_t>(std::int64_t{rounding_shift_right(share, 12)} << 32 | share);
     }
     kernel.run = FastByteSoftmax{entries,
-                                 simd::FlippedFold::of(node.kernels(), input.type, simd::Sought::largest),
+                                 {simd::fold_of<std::uint8_t, true>(node.kernels()),
+                                  simd::FlippedFold::flip_for(input.type, simd::Sought::largest)},
                                  QGRAPH_SIMD_SELECT(node.kernels(), divide_shares),
                                  input.shape[-1],
                                  bits,

@@ -30,7 +30,7 @@ class FastLayer {
   [[gnu::cold, gnu::noinline]] ~FastLayer() = default;
 
   [[nodiscard]] const AnyLayer& layer() const { return *layer_; }
-  [[nodiscard]] bool is_winograd() const { return convolution_.is_winograd(); }
+  [[nodiscard]] const simd::Convolution& convolution() const { return convolution_; }
 
   // Packs the layer's present bias, and its weights from element `first` on.
   void pack(std::int64_t first = 0) {

@@ -306,7 +306,7 @@ QGRAPH_API Step fast_lstm_step(const Preparation& node, const Pass& pass,
                                    {node, weights},
                                    zeroed<std::int32_t>(node, 2 * rows + cell.outputs),
                                    zeroed<std::int16_t>(node, rows + cell.cells),
-                                   simd::map_routines(node.kernels()).from_sums[0]}};
+                                   simd::from_sums_routine(node.kernels(), 1)}};
     return run_cell<std::int8_t, std::int8_t, std::int16_t>(node, pass, std::move(lstm));
   });
 }
@@ -350,13 +350,13 @@ QGRAPH_API Step fast_svdf_step(const Preparation& node, const Pass& pass,
   if (!recurrent::can_pack(node, 1, 3) || !RecurrentMatrix::can_stack({&feature, 1}) || cell.shape.memory == 0)
     return {};
   return try_fast_path(node, "packed", [&] {
-    std::unique_ptr<recurrent::IntegerSvdf> svdf{
-        new recurrent::IntegerSvdf{{node, {&feature, 1}},
-                                   {node, cell.shape, cell.bias, simd::matmul_routines(node.kernels()).word_rows},
-                                   simd::map_routines(node.kernels()).from_sums,
-                                   cell.input_zero,
-                                   {.positive = cell.to_state, .low = -32768, .high = 32767},
-                                   {.positive = cell.to_output, .zero = cell.output_zero, .low = -128, .high = 127}}};
+    std::unique_ptr<recurrent::IntegerSvdf> svdf{new recurrent::IntegerSvdf{
+        {node, {&feature, 1}},
+        {node, cell.shape, cell.bias, simd::matmul_routines(node.kernels()).word_rows},
+        {simd::from_sums_routine(node.kernels(), 1), simd::from_sums_routine(node.kernels(), 2)},
+        cell.input_zero,
+        {.positive = cell.to_state, .low = -32768, .high = 32767},
+        {.positive = cell.to_output, .zero = cell.output_zero, .low = -128, .high = 127}}};
     std::memcpy(svdf->memory.time.data(), cell.time.get(), svdf->memory.time.size());
     return run_cell<std::int8_t, std::int16_t>(node, pass, std::move(svdf));
   });

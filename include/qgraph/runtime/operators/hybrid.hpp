@@ -11,8 +11,9 @@
 #include <vector>
 
 #include "qgraph/kernels/hybrid_arithmetic.hpp"
-#include "qgraph/kernels/simd/vectorized.hpp"
+#include "qgraph/kernels/simd/row_quantizer.hpp"
 #include "qgraph/ops/weighted.hpp"
+#include "qgraph/runtime/operators/by_rows.hpp"
 #include "qgraph/runtime/operators/fast_layer.hpp"
 
 namespace qgraph::detail {
@@ -70,6 +71,32 @@ bool quantizes_asymmetrically(const Op& op, const Preparation& node, const Convo
   }
 }
 
+// Of many rows of `length`, each thread quantizes a panel at a time, which then stays in its cache.
+inline Step hybrid_rows_step(const Preparation& node, std::unique_ptr<FastLayer> fast, std::int64_t length,
+                             bool asymmetric) {
+  fast->pack();
+  RowKernel kernel = fast->by_rows();
+  const std::ptrdiff_t most_rows = simd::most_in_panel(kernel.images, simd::panel_pixels);
+  simd::ScratchLayout scratch;
+  scratch.reserve(static_cast<std::ptrdiff_t>(kernel.scratch_bytes));
+  const std::size_t parameters_at = scratch.reserve(most_rows * std::ptrdiff_t{sizeof(Affine)});
+  const std::size_t quantized_at = scratch.reserve(most_rows * length);
+  kernel.scratch_bytes = scratch.bytes();
+  const std::int64_t output_bytes = fast->layer().output.shape.elements() / kernel.images * std::int64_t{sizeof(float)};
+  kernel.run = [=, fast = std::move(fast), kernels = node.kernels()](const RowJob& job) {
+    auto* parameters = reinterpret_cast<Affine*>(job.scratch + parameters_at);
+    std::byte* quantized = job.scratch + quantized_at;
+    simd::for_each_panel(job.rows.first, job.rows.count(), simd::panel_pixels, [&](std::int64_t first, int rows) {
+      const float* input = reinterpret_cast<const float*>(job.inputs[0]) + (first - job.input_row) * length;
+      simd::quantize_rows(kernels,
+                          {input, rows, length, asymmetric, reinterpret_cast<std::int8_t*>(quantized), parameters});
+      fast->convolution().run_rows(first, rows, quantized, first, job.output + (first - job.rows.first) * output_bytes,
+                                   job.scratch, parameters);
+    });
+  };
+  return by_rows(node, std::move(kernel));
+}
+
 // Rows of a fully connected layer go through the product together; images, whose padding differs, one by one.
 inline Step fast_hybrid_step(const Preparation& node, const std::shared_ptr<AnyLayer>& layer, ConvolutionShape shape,
                              bool asymmetric) {
@@ -79,6 +106,9 @@ inline Step fast_hybrid_step(const Preparation& node, const std::shared_ptr<AnyL
   shape.window.batches = 1;
   std::optional<simd::Convolution> one = all ? std::nullopt : layer->plan(node, shape);
   if (!all && !one) return {};
+  const bool is_fully_connected = shape.window.y.input == 1 && shape.window.x.input == 1 && shape.groups == 1;
+  if (all && is_fully_connected && batches >= 2 * simd::panel_pixels)
+    return hybrid_rows_step(node, std::make_unique<FastLayer>(node, layer, std::move(*all)), shape.depth(), asymmetric);
   const int together = all ? batches : 1;
   const std::int64_t inputs = layer->input.shape.elements() / batches;
   const std::size_t output_bytes = bytes_of(ElementType::float32, layer->output.shape.elements() / batches * together);
@@ -91,11 +121,7 @@ inline Step fast_hybrid_step(const Preparation& node, const std::shared_ptr<AnyL
     auto* images = reinterpret_cast<Affine*>(fast->spare());
     auto* quantized = reinterpret_cast<std::int8_t*>(images + together);
     for (int first = 0; first < batches; first += together, output += output_bytes) {
-      for (int at = 0; at < together; ++at) {
-        simd::vectorized(kernels, [&] {
-          images[at] = quantize_row(input + (first + at) * inputs, inputs, asymmetric, quantized + at * inputs);
-        });
-      }
+      simd::quantize_rows(kernels, {input + first * inputs, together, inputs, asymmetric, quantized, images});
       fast->run(quantized, output, images);
     }
   };

@@ -179,7 +179,7 @@ inline ElementFunction compose(const Preparation& node, const Mapping& mapping) 
 inline Step byte_table_step(const Preparation& node, const Mapping& mapping) {
   ElementFunction function = compose(node, mapping);
   if (function.table.empty()) return {};
-  const MappingView table{simd::map_routines(node.kernels()).byte_table, function.table};
+  const MappingView table{simd::byte_table_routine(node.kernels()), function.table};
   Step step = width_of(node.output()) == 1 ? fast_map_step(node, "table", table, 2, function.source) : Step{};
   node.offer_function(std::move(function));
   return step;

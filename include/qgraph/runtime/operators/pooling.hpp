@@ -24,7 +24,8 @@ inline constexpr PoolKind pool_kind<L2Pool2D> = PoolKind::l2;
 // What a pool needs to know of its type.
 struct PoolRoutines {
   void (*pool)(const PoolingParameters&, const std::byte*, std::byte*);
-  MapRoutine average;  // From sums to their means; null for other pools. Its constants are a PoolDivisor.
+  MapRoutine average = nullptr;  // From sums to their means; null for other pools. Its constants are a PoolDivisor.
+  simd::FlippedFold way{};       // Empty if there are no fast kernels.
 };
 
 struct PoolDivisor {
@@ -58,19 +59,20 @@ Clamp<float> stored_clamp(const PoolOperator& op, const Preparation& node) {
 }
 
 // An average over whole images is a reduction, unless they are small.
-inline Step fast_global_average(const Preparation& node, const PoolingParameters& parameters, MapRoutine average) {
+inline Step fast_global_average(const Preparation& node, const PoolingParameters& parameters,
+                                const PoolRoutines& routines) {
   const Window& window = parameters.window;
   const auto is_whole = [](const WindowAxis& axis) {
     return axis.output == 1 && axis.taps - axis.padding >= axis.input;
   };
   const std::int64_t taps = std::int64_t{window.y.input} * window.x.input;
-  if (average == nullptr || !is_whole(window.y) || !is_whole(window.x) || taps <= 64) return {};
-  return fast_reduce_step(node, simd::Sought::sum, {window.batches, taps, parameters.channels},
-                          {average, PoolDivisor{taps, parameters.clamp}});
+  if (routines.average == nullptr || !is_whole(window.y) || !is_whole(window.x) || taps <= 64) return {};
+  return fast_reduce_step(node, routines.way, {window.batches, taps, parameters.channels},
+                          {routines.average, PoolDivisor{taps, parameters.clamp}});
 }
 
-[[gnu::cold, gnu::noinline]] inline Step pool_step(const PoolOperator& op, const Preparation& node, PoolKind kind,
-                                                   Clamp<float> clamp, PoolRoutines routines) {
+[[gnu::cold, gnu::noinline]] inline Step pool_step(const PoolOperator& op, const Preparation& node, Clamp<float> clamp,
+                                                   const PoolRoutines& routines) {
   PoolingParameters parameters{.window = op.window(node), .channels = node.input(0).shape[3], .clamp = clamp};
   if (node.input(0).type != ElementType::float32) {
     const Affine input = node.input(0).affine();
@@ -80,10 +82,10 @@ inline Step fast_global_average(const Preparation& node, const PoolingParameters
     if (!equal && node.target().runtime == Runtime::one) parameters.rescale = {{input, output}};
   }
   if (node.output().shape.elements() == 0) return {};
-  if (kind != PoolKind::l2 && !parameters.rescale) {
-    if (Step fast = fast_global_average(node, parameters, routines.average)) return fast;
-    const simd::Sought sought = kind == PoolKind::max ? simd::Sought::largest : simd::Sought::sum;
-    if (Step fast = fast_pool_step(node, sought, parameters.window, clamp)) return fast;
+  if (routines.way.fold.pool != nullptr && !parameters.rescale) {
+    if (Step fast = fast_global_average(node, parameters, routines)) return fast;
+    if (Step fast = fast_pool_step(node, routines.way, routines.average != nullptr, parameters.window, clamp))
+      return fast;
   }
   return [parameters, pool = routines.pool, &input = node.input(0), &output = node.output_slot()] {
     pool(parameters, input.data, output.writable());
@@ -99,9 +101,13 @@ struct Kernel<Op> {
   template <class T>
   static Step prepare(const Op& op, Preparation& node) {
     constexpr PoolKind kind = detail::pool_kind<Op>;
-    detail::PoolRoutines routines{&detail::pool_elements<kind, T>, nullptr};
+    detail::PoolRoutines routines{&detail::pool_elements<kind, T>};
     if constexpr (kind == PoolKind::average) routines.average = &detail::average_sums<T>;
-    return detail::pool_step(op, node, kind, detail::stored_clamp<T>(op, node), routines);
+    if constexpr (kind != PoolKind::l2 && (QuantizedElement<T> || std::same_as<T, float>)) {
+      constexpr auto sought = kind == PoolKind::max ? simd::Sought::largest : simd::Sought::sum;
+      routines.way = simd::FlippedFold::of<T, sought>(node.kernels());
+    }
+    return detail::pool_step(op, node, detail::stored_clamp<T>(op, node), routines);
   }
 };
 /// @endcond

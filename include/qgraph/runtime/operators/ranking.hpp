@@ -30,7 +30,7 @@ namespace detail {
   const MapRoutine store = node.output().type == ElementType::int64
                                ? &reference::map_to<std::int64_t, std::identity, std::int32_t>
                                : &reference::map_to<std::int32_t, std::identity, std::int32_t>;
-  if (Step fast = fast_reduce_step(node, sought, lines, {store, std::identity{}})) return fast;
+  if (Step fast = fast_reduce_step(node, way_to_find(node, sought), lines, {store, std::identity{}})) return fast;
   return [lines, find, &input = node.input(0), &output = node.output_slot()] {
     find(lines, input.data, output.type, output.writable());
   };

@@ -28,12 +28,13 @@ namespace detail {
 }
 
 // Empty unless the reduced axes are neighbours.
-[[gnu::noinline]] inline Step fast_reduce_step(const Preparation& node, simd::Sought sought, const Mapping& finish) {
+[[gnu::noinline]] inline Step fast_reduce_step(const Preparation& node, const simd::FlippedFold& way,
+                                               const Mapping& finish) {
   const ReductionShape shape = reduction_shape(node);
   const std::int64_t outputs = node.output().shape.elements();
   const std::int64_t inner = std::max<std::int64_t>(shape.run.from, 1);
   if (shape.runs.rounds() != 1) return {};
-  return fast_reduce_step(node, sought, {outputs / inner, shape.run.count, inner}, finish);
+  return fast_reduce_step(node, way, {outputs / inner, shape.run.count, inner}, finish);
 }
 
 // `finish` makes outputs of the totals.
@@ -55,7 +56,7 @@ inline void copy_totals(const MapJob& job) {
 [[gnu::noinline]] inline Step fold_step(const Preparation& node, const reference::Folding& fold,
                                         std::optional<simd::Sought> sought = {}) {
   const Mapping finish{&copy_totals, width_of(node.output())};
-  Step fast = sought ? fast_reduce_step(node, *sought, finish) : Step{};
+  Step fast = sought ? fast_reduce_step(node, way_to_find(node, *sought), finish) : Step{};
   return fast ? std::move(fast) : reduce_step(node, fold, finish);
 }
 
@@ -89,7 +90,8 @@ inline SumRescale legacy_mean(const Mean& op, const Preparation& node, SumRescal
 
 // A quantized Sum or, given one, Mean. With nothing to sum, the runtimes store 0 whatever the zero point.
 [[gnu::noinline]] inline Step quantized_sum_step(const Mean* mean, const Preparation& node,
-                                                 const reference::Folding& sum, Clamp<std::int32_t> range) {
+                                                 const reference::Folding& sum, const simd::FlippedFold& fast_sum,
+                                                 Clamp<std::int32_t> range) {
   const std::int64_t count = reduction_shape(node).count();
   SumRescale rescale;
   if (count > 0) rescale = SumRescale::of(node.input(0).affine(), node.output().affine(), count, mean != nullptr);
@@ -105,9 +107,9 @@ inline SumRescale legacy_mean(const Mean& op, const Preparation& node, SumRescal
                                        .zero = static_cast<std::int32_t>(rescale.output_offset),
                                        .low = rescale.clamp.low,
                                        .high = rescale.clamp.high};
-  const Mapping on_vectors{simd::map_routines(node.kernels()).from_sums[words ? 1 : 0], constants};
+  const Mapping on_vectors{simd::from_sums_routine(node.kernels(), words ? 2 : 1), constants};
   const bool has_vectors = rescale.form == SumRescale::Form::fixed_point && std::abs(rescale.output_offset) < 1 << 24;
-  Step fast = fast_reduce_step(node, simd::Sought::sum, has_vectors ? on_vectors : finish);
+  Step fast = fast_reduce_step(node, fast_sum, has_vectors ? on_vectors : finish);
   return fast ? std::move(fast) : reduce_step(node, sum, finish);
 }
 
@@ -123,12 +125,12 @@ template <class T>
 Step prepare_reduce(const Mean& op, const Preparation& node) {
   using reference::Folding;
   if constexpr (QuantizedElement<T>) {
-    return quantized_sum_step(&op, node, Folding::of<T>(fold::SumOf<T>{}), range_of<T>);
+    return quantized_sum_step(&op, node, Folding::of<T>(fold::SumOf<T>{}), way_to_sum<T>(node), range_of<T>);
   } else if constexpr (std::same_as<T, float>) {
     const std::int64_t count = reduction_shape(node).count();
     const float divisor = count > 0 ? static_cast<float>(count) : std::numeric_limits<float>::quiet_NaN();
     const Mapping finish = plain_mapping<true, T>([divisor](T total) { return total / divisor; });
-    Step fast = fast_reduce_step(node, simd::Sought::sum, finish);
+    Step fast = fast_reduce_step(node, way_to_sum<T>(node), finish);
     return fast ? std::move(fast) : reduce_step(node, Folding::of<T>(fold::Sum<T>{}), finish);
   } else {
     const auto finish = [count = reduction_shape(node).count()](std::int64_t total) {
@@ -141,7 +143,8 @@ Step prepare_reduce(const Mean& op, const Preparation& node) {
 template <class T>
 Step prepare_reduce(const Sum& /*op*/, const Preparation& node) {
   if constexpr (QuantizedElement<T>) {
-    return quantized_sum_step(nullptr, node, reference::Folding::of<T>(fold::SumOf<T>{}), range_of<T>);
+    return quantized_sum_step(nullptr, node, reference::Folding::of<T>(fold::SumOf<T>{}), way_to_sum<T>(node),
+                              range_of<T>);
   } else {
     return fold_step(node, reference::Folding::of<T>(fold::Sum<T>{}), simd::Sought::sum);
   }

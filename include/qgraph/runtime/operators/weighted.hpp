@@ -34,7 +34,7 @@ inline Step fast_convolution_step(const Preparation& node, const ConvolutionShap
   std::optional<simd::Convolution> wide = may_fold ? layer->plan(node, folded.convolution()) : std::nullopt;
   const bool folds = wide && wide->nanoseconds() < plain->nanoseconds();
   auto fast = std::make_unique<FastLayer>(node, layer, std::move(folds ? *wide : *plain));
-  if (fast->is_winograd()) node.name_kernel(text("winograd ", node.kernels()));
+  if (fast->convolution().is_winograd()) node.name_kernel(text("winograd ", node.kernels()));
   if (layer->is_constant) {
     folds ? fast->pack_as(folded) : fast->pack();
     node.offer_rows(std::make_shared<const RowKernel>(fast->by_rows()));

@@ -3,7 +3,7 @@
 template <class T>
 [[gnu::noinline]] void binary_exactly(const BinaryConstants& constants, const T* left, const T* right, T* output,
                                       std::ptrdiff_t count, std::ptrdiff_t left_step, std::ptrdiff_t right_step) {
-  constexpr int vectors = lane_bytes / sizeof(T);
+  constexpr int vectors = is_tuned ? lane_bytes / sizeof(T) : 1;
   const BinaryConstants own = constants;  // A copy, which no store can alias.
   const MultiplierLanes multipliers[3] = {MultiplierLanes::all(own.inputs[0].multiplier),
                                           MultiplierLanes::all(own.inputs[1].multiplier),

@@ -185,9 +185,10 @@ void find_in_columns(const FoldJob& shared) {
 }
 
 template <class T, bool Largest>
-constexpr Fold fold_of() {
-  using Lane = typename Folding<T, Largest>::Lane;
-  return {&fold_rows<T, Largest>, &fold_columns<T, Largest>, &fold_columns<Lane, Largest>, &pool<T, Largest>,
+constexpr Fold own_fold() {
+  using In = std::conditional_t<Largest && sizeof(T) == 1, std::uint8_t, T>;
+  using Lane = typename Folding<In, Largest>::Lane;
+  return {&fold_rows<In, Largest>, &fold_columns<In, Largest>, &fold_columns<Lane, Largest>, &pool<In, Largest>,
           sizeof(Lane)};
 }
 
@@ -200,8 +201,8 @@ constexpr Fold search_of() {
 template <class Byte = std::uint8_t, class Signed = std::int8_t, class Word = std::int16_t, class Real = float>
 const FoldRoutines& all_fold_routines() {
   static constexpr FoldRoutines routines{
-      {fold_of<Byte, false>(), fold_of<Signed, false>(), fold_of<Word, false>(), fold_of<Real, false>()},
-      {fold_of<Byte, true>(), fold_of<Byte, true>(), fold_of<Word, true>(), fold_of<Real, true>()},
+      {own_fold<Byte, false>(), own_fold<Signed, false>(), own_fold<Word, false>(), own_fold<Real, false>()},
+      {own_fold<Byte, true>(), own_fold<Signed, true>(), own_fold<Word, true>(), own_fold<Real, true>()},
       {search_of<Byte>(), search_of<Signed>(), search_of<Word>(), search_of<Real>()},
       &softmax<false>,
       &softmax<true>,

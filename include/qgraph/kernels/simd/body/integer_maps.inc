@@ -143,6 +143,9 @@ void map_to_integers(const MapJob& shared) {
   }
 }
 
+template <class Out>
+inline constexpr MapRoutine from_sums = &map_to_integers<SlopesMap<std::int32_t, Out, false>, Out>;
+
 inline void map_by_table(const MapJob& shared) {
   const MapJob job = shared;  // Copies, which no store can alias.
   std::uint8_t table[256];
@@ -166,9 +169,6 @@ constexpr MapRoutines make_maps(std::integer_sequence<int, Which...> /*formulas*
   return {{&map_to_floats<FormulaMap<static_cast<Formula>(Which)>>...},
           {quantized_maps<std::uint8_t>(), quantized_maps<std::int8_t>(), quantized_maps<Word>()},
           &map_to_integers<SlopesMap<Word, Word, false>, Word>,
-          {&map_to_integers<SlopesMap<std::int32_t, std::uint8_t, false>, std::uint8_t>,
-           &map_to_integers<SlopesMap<std::int32_t, Word, false>, Word>},
-          &map_by_table,
           &map_to_integers<InterpolationMap, Word>,
           &map_to_integers<SigmoidMap, Word>};
 }

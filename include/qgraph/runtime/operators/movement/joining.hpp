@@ -33,9 +33,8 @@ inline Step rescaling_step(Preparation& node, int position, const Region& column
   return dispatch(Types{}, node.output().type, [&]<class T>() -> Step {
     const bool on_vectors = sizeof(T) == 1 && node.kernels() != Kernels::reference && !node.is_constant(position);
     return [rescale = reference::Rescaler<T>{node.input(position).affine(), node.output().affine()},
-            look_up = on_vectors ? simd::map_routines(node.kernels()).byte_table : nullptr,
-            input = node.in<T>(position), output = node.out<T>(), first = columns.offset(), rows = columns[0],
-            width = columns[1].count] {
+            look_up = on_vectors ? simd::byte_table_routine(node.kernels()) : nullptr, input = node.in<T>(position),
+            output = node.out<T>(), first = columns.offset(), rows = columns[0], width = columns[1].count] {
       for (std::int64_t row = 0; row < rows.count; ++row) {
         const T* values = input.data() + row * width;
         T* to = output.data() + first + row * rows.stride;
