@@ -89,6 +89,9 @@ TEST_CASE("an epsilon that guards a division, root or logarithm is not rounded a
     return builder.add(Mul{}, {y, builder.add(Rsqrt{}, {energy})});
   });
   CHECK(distance(run(normal), {0, 1, 1}) < 0.01F);
+  RecipeOptions real;
+  real.io = Io::float32;
+  CHECK(distance(Quantized{normal, {sample}, litert_s8(), real}.run(sample), {0, 1, 1}) < 0.01F);
   const Model level =
       guarded([](GraphBuilder& builder, TensorId /*y*/, TensorId energy) { return builder.add(Log{}, {energy}); });
   CHECK(distance(run(level), {-13.82F, -7.82F, 0.04F}) < 0.02F);

@@ -18,7 +18,7 @@ namespace qgraph::detail::accurate {
 struct Verdict {
   std::size_t samples = 0;  // Those that gave finite results in float.
   bool is_better = false;
-  bool is_open = false;  // Whether there were enough samples to show a real difference, and they showed none.
+  bool is_open = false;  // Whether enough samples showed no real difference, or the measures disagree.
   double old_sqnr = std::numeric_limits<double>::infinity();  // This and the next are of the worst output, in dB.
   double new_sqnr = old_sqnr;
 };
@@ -64,8 +64,10 @@ class Judge {
             (table[at][output].noise[0] - table[at][output].noise[1]) / (total.noise[0] + total.noise[1] + least);
       }
     }
-    verdict.is_better = log_ratio < 0;
-    verdict.is_open = is_chance(leads);
+    // Gains in logits, or in other outputs, do not make up for a clear loss in the worst output.
+    const bool spoils_worst = verdict.new_sqnr < verdict.old_sqnr - 1;
+    verdict.is_better = log_ratio < 0 && !spoils_worst;
+    verdict.is_open = is_chance(leads) || (log_ratio < 0 && spoils_worst);
     return verdict;
   }
 

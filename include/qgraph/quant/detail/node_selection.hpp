@@ -300,8 +300,12 @@ class NodeSelection {
     return node.inputs.size() == 2 && (is_constant(node.inputs[0]) || is_constant(node.inputs[1]));
   }
 
+  // A sum of squares counts too, though a row of zeros makes it 0: rounding would do that to a faint row as well.
   void protect_if_positive(TensorId id) {
-    if (is_float(graph_, id) && range(id).min > 0 && !is_pinned(id)) tensors_[id.index()].must_stay_positive = true;
+    if (!is_float(graph_, id) || is_pinned(id) || !graph_.producer(id)) return;
+    const bool is_energy =
+        is_one_of<Mean, Sum, Square, SquaredDifference, Mul, Abs, Sqrt, Reshape>(graph_.node(graph_.producer(id)));
+    tensors_[id.index()].must_stay_positive |= range(id).min > 0 || (range(id).min == 0 && is_energy);
   }
 
   // A divisor that is rounded to 0 gives a float node infinity or NaN. So the positive values that lead to it stay in
