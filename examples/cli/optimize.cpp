@@ -22,7 +22,7 @@ void print_report(const PassReport& report, std::size_t before, std::size_t afte
     rows.push_back({std::string{pass.name}, grouped(pass.rewrites), change(pass.nodes_removed)});
     dead -= pass.nodes_removed;
   }
-  if (dead != 0) rows.push_back({"(never read)", "", change(dead)});
+  if (dead != 0) rows.push_back({dead > 0 ? "(never read)" : "(copies for LiteRT)", "", change(dead)});
   if (rows.size() > 1) print_table(rows, "lrr");
   print(text(grouped(before), " -> ", grouped(after), " operators", rows.size() > 1 ? "" : ": no pass applies"));
 }

@@ -1,6 +1,7 @@
 #include <limits>
 
 #include "qgraph/io/model_file.hpp"
+#include "qgraph/ir/open_shapes.hpp"
 #include "quant/support.hpp"
 
 // Scales that operators share, nodes that stay in float, and the interface.
@@ -268,6 +269,17 @@ TEST_CASE("in a loop only layers are quantized, and the boundary stays float") {
   CHECK(quantized.model.graphs[2].node_count() == 4);
   CHECK(quantized.run(sample, 0) == std::vector<float>{3});
   CHECK(distance(quantized.run(sample, 1), {8, -4}) < 0.1);
+}
+
+TEST_CASE("a scalar input stays one in a model that marks no ranks") {
+  GraphBuilder builder;
+  const TensorId x = builder.input("x", f32, {1, 2});
+  const TensorId factor = builder.input("factor", f32, {});
+  const TensorId y = builder.add(FullyConnected{}, {x, builder.constant("w", floats({2, 2}, {1, 2, 3, 4}))});
+  Model model = builder.finish_model({builder.add(Mul{}, {y, factor})});
+  for (const TensorId id : model.main().tensors()) model.main().tensor(id).has_rank = false;
+  const Quantized quantized{model, {{floats({1, 2}, {1, -1}), filled({}, 2)}}};
+  CHECK(!has_unknown_rank(quantized.model.main(), quantized.tensor(factor)));
 }
 
 TEST_CASE("what the target cannot run is an error that leaves the model as it was") {

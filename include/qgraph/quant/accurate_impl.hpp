@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "qgraph/ir/open_shapes.hpp"
 #include "qgraph/quant/accurate.hpp"
 #include "qgraph/quant/accurate/activation_equalizer.hpp"
 #include "qgraph/quant/accurate/judge.hpp"
@@ -211,6 +212,7 @@ QGRAPH_API QuantizeReport quantize_accurately(Model& model, const Ranges& ranges
   const accurate::Job job{model, samples, target, kernels, operators, pool};
   accurate::Candidate best =
       accurate::Refiner{job, std::move(equalized), std::move(equalized_ranges), scheme, options}.run(methods);
+  keep_scalar_inputs(model, best.model);
   model = std::move(best.model);
   return std::move(best.report);
 }

@@ -16,8 +16,7 @@ namespace qgraph::detail {
 template <class T, Runtime Wanted>
 concept On = (T::rules.runtime == Wanted);
 
-template <class Op, class... Listed>
-concept OneOf = TypeList<Listed...>::template contains<Op>;
+using rewrite::OneOf;
 
 template <class Op>
 concept Layer = std::derived_from<Op, WeightedOperator> &&(weights_of<Op> >= 0 && bias_of<Op> >= 0);

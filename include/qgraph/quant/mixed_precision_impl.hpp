@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "qgraph/core/algorithms.hpp"
 #include "qgraph/quant/compare.hpp"
 #include "qgraph/quant/detail/choices.hpp"
 #include "qgraph/quant/detail/compare/ranker.hpp"
@@ -200,7 +201,7 @@ QGRAPH_API PrecisionChoice search_precision(Model& model, const Samples& samples
   require(samples.size() > 0 || goal.samples.size() > 0, "a goal for the SQNR needs samples to measure it on");
   require(options.calibration.signatures.empty(), "a goal for the SQNR is for the main graph, and not for signatures");
   const auto is_real = [&](TensorId id) { return comparing::is_measurement(model.main().tensor(id)); };
-  require(std::any_of(model.main().outputs.begin(), model.main().outputs.end(), is_real),
+  require(any_of(model.main().outputs, is_real),
           "a goal for the SQNR needs an output of real numbers, and the model gives only indices or flags");
   // Optimize once for all trials. ONE's recipe rounds weights instead, which depends on each trial's schemes.
   Model reference = model;

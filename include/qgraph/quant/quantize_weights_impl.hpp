@@ -11,6 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include "qgraph/core/algorithms.hpp"
+#include "qgraph/ir/open_shapes.hpp"
 #include "qgraph/quant/calibrate.hpp"
 #include "qgraph/quant/detail/choices.hpp"
 #include "qgraph/quant/detail/copies.hpp"
@@ -31,7 +33,7 @@ inline const Tensor* dense_real_constant(const Graph& graph, TensorId id) {
 
 inline bool all_within(const Array& real, float limit) {
   const View<const float> values = real.view<float>();
-  return std::all_of(values.begin(), values.end(), [limit](float value) { return std::abs(value) <= limit; });
+  return all_of(values, [limit](float value) { return std::abs(value) <= limit; });
 }
 
 inline Tensor fake_quantized(const Array& real, int axis, Choice choice, Formulas formulas) {
@@ -54,7 +56,7 @@ inline void fake_quantize_graph(Graph& graph, const std::vector<Choice>& choices
     const TensorId weights = input_of(graph.node(id), *info, Role::Kind::weight);
     const Tensor* constant = dense_real_constant(graph, weights);
     const auto is_set = [&](const TensorOptions& tensor) { return tensor.name == graph.tensor(weights).name; };
-    if (constant == nullptr || std::any_of(options.tensors.begin(), options.tensors.end(), is_set)) continue;
+    if (constant == nullptr || any_of(options.tensors, is_set)) continue;
     const int position = position_of(*info, Role::Kind::weight);
     const int axis = info->role(position).channel_axis;
     TensorId& rounded = made[{weights, choice.scheme, choice.per_channel, axis}];
@@ -239,6 +241,7 @@ QGRAPH_API Warnings quantize_dequantize_weights(Model& model, const TargetInfo& 
   }
   Warnings warnings;
   drop_stale_metadata(edited, warnings);
+  keep_scalar_inputs(model, edited);
   model = std::move(edited);
   return warnings;
 }
@@ -260,6 +263,7 @@ QGRAPH_API Warnings quantize_weights(Model& model, const TargetInfo& target, con
   require_none(verify(edited, target, nullptr, kernels), target.rules);
   Warnings warnings = findings.lines();
   detail::update_metadata(edited, false, warnings);
+  keep_scalar_inputs(model, edited);
   model = std::move(edited);
   return warnings;
 }

@@ -4,6 +4,7 @@
 #include <span>
 #include <utility>
 
+#include "qgraph/core/algorithms.hpp"
 #include "qgraph/quant/detail/choices.hpp"
 #include "qgraph/quant/quantize_weights.hpp"
 #include "qgraph/quant/recipe.hpp"
@@ -15,8 +16,8 @@ namespace qgraph::detail {
 // The options, with what their recipe implies.
 inline RecipeOptions completed(RecipeOptions options, const TargetInfo& target, const SchemeInfo& scheme) {
   const auto is_per_layer = [](const LayerOptions& layers) { return layers.granularity == Granularity::layer; };
-  const bool per_layer = granularity_for(target, scheme, options) == Granularity::layer ||
-                         std::any_of(options.layers.begin(), options.layers.end(), is_per_layer);
+  const bool per_layer =
+      granularity_for(target, scheme, options) == Granularity::layer || any_of(options.layers, is_per_layer);
   options.calibration.channels = per_layer && options.recipe == Recipe::accurate;
   if (options.recipe != Recipe::accurate)
     options.equalize = options.correct_bias = options.keep_coarse_in_float = false;

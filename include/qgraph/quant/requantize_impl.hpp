@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "qgraph/core/algorithms.hpp"
 #include "qgraph/ops/conversion.hpp"
 #include "qgraph/ops/unary.hpp"
 #include "qgraph/quant/detail/copies.hpp"
@@ -53,14 +54,13 @@ class GraphRequantizer {
   void classify(NodeId id) {
     const Node& node = graph_.node(id);
     const auto moves = [&](TensorId operand) { return has_old_type(operand) && !graph_.tensor(operand).is_constant(); };
-    if (std::none_of(node.inputs.begin(), node.inputs.end(), moves) &&
-        std::none_of(node.outputs.begin(), node.outputs.end(), moves)) {
+    if (!any_of(node.inputs, moves) && !any_of(node.outputs, moves)) {
       return;
     }
     node_moves_[id.index()] = true;
     require(operators_.find(node.operation) != nullptr, graph_.describe(id),
             ": qgraph does not know this operator, nor whether it takes ", to_);
-    require(!is_one_of<Cast, ZerosLike>(node), graph_.describe(id),
+    require(!is_any<Cast, ZerosLike>(node), graph_.describe(id),
             ": it works on stored values and ignores zero points, so its result would change");
   }
 
@@ -152,7 +152,7 @@ inline void require_runs(const std::vector<Violation>& violations, const TargetI
     lines += "\n  " + to_string(violations[at]);
   if (violations.size() > most_shown) lines += text("\n  and ", violations.size() - most_shown, " more");
   const auto breaks = [&](std::string_view rule) {
-    return std::any_of(violations.begin(), violations.end(), [&](const Violation& one) { return one.rule == rule; });
+    return any_of(violations, [&](const Violation& one) { return one.rule == rule; });
   };
   require(violations.empty(), "target ", target.rules.name, " could not run the model as ", scheme.activation,
           !scheme.per_channel && breaks("granularity") ? ", for which it takes only one weight scale for each layer"

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "qgraph/core/algorithms.hpp"
 #include "qgraph/quant/detail/choices.hpp"
 #include "qgraph/quant/detail/copies.hpp"
 #include "qgraph/quant/detail/weight_statistics.hpp"
@@ -47,9 +48,8 @@ inline void rescale_bias(Graph& graph, NodeId id, const OperatorInfo& info, Copi
   const Array real = real_values(bias);
   bias.quantization = bias_parameters(graph.tensor(operand(Role::Kind::activation)).quantization.channel(0),
                                       graph.tensor(operand(Role::Kind::weight)).quantization);
-  require(std::all_of(bias.quantization.scales.begin(), bias.quantization.scales.end(),
-                      [](float scale) { return std::isnormal(scale); }),
-          graph.describe(id), ": its bias would get a scale of 0 or infinity");
+  require(all_of(bias.quantization.scales, [](float scale) { return std::isnormal(scale); }), graph.describe(id),
+          ": its bias would get a scale of 0 or infinity");
   bias.data = store(real, bias.quantization, bias.type, true);
   std::string name = std::exchange(bias.name, {});
   const TensorId copy = graph.add_tensor(std::move(bias));

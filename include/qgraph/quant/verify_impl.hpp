@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "qgraph/core/algorithms.hpp"
 #include "qgraph/ops/node_values.hpp"
 #include "qgraph/quant/detail/call_verifier.hpp"
 #include "qgraph/quant/detail/findings.hpp"
@@ -151,10 +152,8 @@ class ModelVerifier {
       return id && types::quantized.contains(expanded_type(graph.tensor(id).type));
     };
     const auto is_opaque = [&](TensorId id) { return id && graph.tensor(id).quantization.details; };
-    return std::all_of(node.outputs.begin(), node.outputs.end(), [&](TensorId id) { return shapes.is_known(id); }) &&
-           std::none_of(node.inputs.begin(), node.inputs.end(), is_opaque) &&
-           (std::any_of(node.inputs.begin(), node.inputs.end(), is_integer) ||
-            std::any_of(node.outputs.begin(), node.outputs.end(), is_integer));
+    return all_of(node.outputs, [&](TensorId id) { return shapes.is_known(id); }) && !any_of(node.inputs, is_opaque) &&
+           (any_of(node.inputs, is_integer) || any_of(node.outputs, is_integer));
   }
 
   void count(std::string_view scheme) {

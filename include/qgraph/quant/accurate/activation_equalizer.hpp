@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "qgraph/core/algorithms.hpp"
 #include "qgraph/passes/unique_names.hpp"
 #include "qgraph/quant/accurate/channel_classes.hpp"
 
@@ -42,8 +43,7 @@ class ActivationEqualizer {
       const std::vector<float> read = gains_of(layer.input);
       const std::vector<float> written = gains_of(layer.output);
       const auto is_one = [](float gain) { return gain == 1; };
-      if (std::all_of(read.begin(), read.end(), is_one) && std::all_of(written.begin(), written.end(), is_one))
-        continue;
+      if (all_of(read, is_one) && all_of(written, is_one)) continue;
       std::vector<float> weights = values_at(layer.weights);
       layer.wiring.for_each(
           [&](std::size_t at, std::size_t from, std::size_t to) { weights[at] *= written[to] / read[from]; });

@@ -117,10 +117,10 @@ class ChannelClasses {
     const TensorId output = node.outputs[0];
     if (width(output) == 0) return false;
     if (node.operation.is<Mul>()) return pass_through_product(node);
-    if (is_one_of<Add, Sub, Concatenation>(node)) return pass_through_all(node);
+    if (is_any<Add, Sub, Concatenation>(node)) return pass_through_all(node);
     if (width(input) == 0 || channel_flow(graph_, node, scheme) != ChannelFlow::separate) return false;
     if (node.operation.is<Pad>()) return pass_through_padding(node);
-    if (width(input) != width(output) && !is_one_of<Reshape, Squeeze, ExpandDims>(node)) return false;
+    if (width(input) != width(output) && !is_any<Reshape, Squeeze, ExpandDims>(node)) return false;
     // Flattening lays the channels of several pixels side by side.
     const std::size_t period = std::gcd(width(input), width(output));
     for (const TensorId id : {input, output}) {

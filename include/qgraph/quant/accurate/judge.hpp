@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "qgraph/core/algorithms.hpp"
 #include "qgraph/quant/accurate/crew.hpp"
 #include "qgraph/quant/accurate/saturation.hpp"
 
@@ -44,7 +45,7 @@ class Judge {
   [[nodiscard]] Verdict decide(std::span<const std::size_t> samples) const {
     Table table = measure(samples);
     std::erase_if(table, [](const std::vector<Energies>& row) {
-      return std::any_of(row.begin(), row.end(), [](const Energies& output) { return !std::isfinite(output.signal); });
+      return any_of(row, [](const Energies& output) { return !std::isfinite(output.signal); });
     });
     Verdict verdict{table.size()};
     for (std::size_t output = 0; output < outputs_; ++output) {
@@ -86,8 +87,8 @@ class Judge {
   static const Node* curve_before(const Graph& graph, std::size_t output) {
     for (TensorId id = graph.outputs.at(output); id && graph.producer(id);) {
       const Node& node = graph.node(graph.producer(id));
-      if (is_one_of<Softmax, Logistic>(node)) return &node;
-      if (!is_one_of<Reshape, Squeeze, Dequantize, QuantizeOp>(node)) break;
+      if (is_any<Softmax, Logistic>(node)) return &node;
+      if (!is_any<Reshape, Squeeze, Dequantize, QuantizeOp>(node)) break;
       id = node.inputs.at(0);
     }
     return nullptr;

@@ -54,7 +54,7 @@ class Saturation {
 
  private:
   static Interval reach_of(const Node& node, const std::vector<Interval>& reached) {
-    if (is_one_of<Mean, AveragePool2D, MaxPool2D, Reshape>(node))
+    if (is_any<Mean, AveragePool2D, MaxPool2D, Reshape>(node))
       return overlap(reached[node.inputs.at(0).index()], clamp_of(node));
     if (node.operation.is<HardSwish>()) return {-0.375F, infinity};
     if (node.operation.is<Gelu>()) return {-0.171F, infinity};
@@ -79,8 +79,8 @@ class Saturation {
     if (reader.operation.is<Gelu>()) return {-flat / 2, infinity};
     if (reader.operation.is<Elu>()) return {-flat, infinity};
     if (is_swish(reader, input)) return {-flat - 1, infinity};
-    const bool selects = is_one_of<Relu, Relu6, ReluN1To1, Reshape, Squeeze, ExpandDims, Transpose, MaxPool2D,
-                                   Concatenation, Slice, StridedSlice, DepthToSpace, ResizeNearestNeighbor>(reader);
+    const bool selects = is_any<Relu, Relu6, ReluN1To1, Reshape, Squeeze, ExpandDims, Transpose, MaxPool2D,
+                                Concatenation, Slice, StridedSlice, DepthToSpace, ResizeNearestNeighbor>(reader);
     if (!selects || reader.outputs.size() != 1) return unbounded;
     return overlap(bounds_[reader.outputs[0].index()], clamp_of(reader));
   }

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "qgraph/core/algorithms.hpp"
 #include "qgraph/quant/accurate/crew.hpp"
 #include "qgraph/quant/accurate/matrix.hpp"
 
@@ -38,7 +39,7 @@ class Stepper {
   // Whether the graph keeps its results when it is cut in two.
   static bool can_step(const Graph& graph, const OperatorSet& operators) {
     const std::vector<NodeId> nodes = graph.nodes();
-    return std::none_of(nodes.begin(), nodes.end(), [&](NodeId id) {
+    return !any_of(nodes, [&](NodeId id) {
       const OperatorInfo* info = operators.find(graph.node(id).operation);
       return info == nullptr || (info->has_effects && position_of(*info, Role::Kind::state) < 0);
     });

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "qgraph/core/algorithms.hpp"
 #include "qgraph/quant/accurate/crew.hpp"
 #include "qgraph/quant/accurate/summary.hpp"
 
@@ -144,7 +145,7 @@ class Surveyor {
 
   static bool merge(const Record& record) {
     const auto is_finite = [](const Summary& summary) { return std::isfinite(summary.squares); };
-    if (record.overflows || !std::all_of(record.summaries.begin(), record.summaries.end(), is_finite)) return false;
+    if (record.overflows || !all_of(record.summaries, is_finite)) return false;
     for (const Sighting& sighting : record.sightings) {
       TensorSurvey& tensor = *sighting.tensor;
       tensor.has_channels &= sighting.is_regular;

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "qgraph/core/algorithms.hpp"
 #include "qgraph/quant/detail/findings.hpp"
 #include "qgraph/quant/detail/request.hpp"
 #include "qgraph/quant/quantize_options.hpp"
@@ -142,7 +143,7 @@ class LayerChoices {
     const std::string key = simplified(name);
     if (by_operator_.contains(key)) return choose(by_operator_[key], choice);
     const auto has_name = [&](const OperatorInfo* info) { return simplified(info->name) == key; };
-    require(std::any_of(operators.all().begin(), operators.all().end(), has_name), "there is no operator ", quote(name),
+    require(any_of(operators.all(), has_name), "there is no operator ", quote(name),
             "; names are as in Conv2D, FullyConnected and Softmax");
     warnings.push_back("operator " + quote(name) + " has a scheme, and the model has no such node");
   }

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "qgraph/core/algorithms.hpp"
 #include "qgraph/passes/dead_nodes.hpp"
 #include "qgraph/passes/stale_metadata.hpp"
 #include "qgraph/passes/unique_names.hpp"
@@ -42,7 +43,7 @@ inline void update_metadata(Model& model, bool changes_interface, Warnings& warn
   drop_runtime_version(model);
   drop_stale_metadata(model, warnings);
   const auto describes_interface = [](const Metadata& entry) { return entry.name == "TFLITE_METADATA"; };
-  if (changes_interface && std::any_of(model.metadata.begin(), model.metadata.end(), describes_interface)) {
+  if (changes_interface && any_of(model.metadata, describes_interface)) {
     warnings.emplace_back(
         "metadata 'TFLITE_METADATA' is kept, and still describes float inputs and outputs; "
         "for an application that relies on it, keep them in float");

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "qgraph/core/algorithms.hpp"
 #include "qgraph/quant/detail/request.hpp"
 #include "qgraph/quant/detail/weight_statistics.hpp"
 
@@ -37,8 +38,7 @@ struct LearnedGrid {
     const auto is_usable = [](float scale) { return std::isfinite(scale) && scale > 0; };
     if (!first.operation.is<QuantizeOp>() || !is_unary(first) || !is_float(graph, first.inputs[0]) ||
         !types::quantized.contains(stored.type) || scales.empty() ||
-        scales.size() != stored.quantization.zero_points.size() ||
-        !std::all_of(scales.begin(), scales.end(), is_usable)) {
+        scales.size() != stored.quantization.zero_points.size() || !all_of(scales, is_usable)) {
       return std::nullopt;
     }
     return LearnedGrid{first.inputs[0], stored.type, stored.quantization, stored_range(stored.type)};

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "qgraph/core/algorithms.hpp"
 #include "qgraph/quant/detail/copies.hpp"
 #include "qgraph/quant/detail/weights.hpp"
 
@@ -64,8 +65,7 @@ inline void add_lstm_intermediates(Graph& graph, const Request& request) {
       is_taken[inner.index()] = true;
       return true;
     };
-    const bool has_them = node.intermediates.size() == lstm_intermediates &&
-                          std::all_of(node.intermediates.begin(), node.intermediates.end(), is_own);
+    const bool has_them = node.intermediates.size() == lstm_intermediates && all_of(node.intermediates, is_own);
     const TypeSet supported = request.operators.find(node.operation)->support.on(request.target.rules.runtime);
     const bool may_be_quantized = !request.options.layers.empty() || supported.contains(request.scheme.activation);
     if (has_them || !may_be_quantized) continue;

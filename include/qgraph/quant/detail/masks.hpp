@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "qgraph/core/algorithms.hpp"
 #include "qgraph/passes/unique_names.hpp"
 #include "qgraph/quant/detail/request.hpp"
 #include "qgraph/quant/detail/weight_statistics.hpp"
@@ -21,8 +22,8 @@ inline bool holds_mask(Interval range) {
 
 // Whether a mask in an input stays in the output, even if no sample happened to select it.
 inline bool passes_masks_on(const Node& node, OutputScale scale) {
-  if (is_one_of<MaxPool2D, Maximum, Minimum, ReduceMax, ReduceMin, Relu6>(node)) return false;
-  return scale == OutputScale::same_as_input || is_one_of<Add, Sub, Mul>(node);
+  if (is_any<MaxPool2D, Maximum, Minimum, ReduceMax, ReduceMin, Relu6>(node)) return false;
+  return scale == OutputScale::same_as_input || is_any<Add, Sub, Mul>(node);
 }
 
 // Raises the masks that only reach a Softmax or a MaxPool2D to a floor just far enough below the other values to hide
@@ -64,7 +65,7 @@ class MaskTamer {
 
   static bool only_arranges(const Node& node) {
     return input_at(node, 0) && node.outputs.size() == 1 &&
-           is_one_of<Reshape, Squeeze, ExpandDims, Transpose, BroadcastTo, Tile, Slice, StridedSlice>(node);
+           is_any<Reshape, Squeeze, ExpandDims, Transpose, BroadcastTo, Tile, Slice, StridedSlice>(node);
   }
 
   // So far below a row's greatest value, all the others together get less than half a step of the output.
@@ -100,7 +101,7 @@ class MaskTamer {
 
   // The range of what a Select or a PadV2 with a mask gives elsewhere.
   [[nodiscard]] std::optional<Interval> beside_selected_masks(const Node& node) const {
-    if (!is_one_of<Select, SelectV2, PadV2>(node)) return std::nullopt;
+    if (!is_any<Select, SelectV2, PadV2>(node)) return std::nullopt;
     Interval others{0, 0};
     bool has_masks = false;
     for (const TensorId input : node.inputs) {
@@ -147,10 +148,7 @@ class MaskTamer {
 
   // In front of a maximum, a selected mask that is large enough needs no floor.
   [[nodiscard]] bool saturates(const Node& node) const {
-    for (const TensorId input : node.inputs) {
-      if (is_float(graph_, input) && holds_mask(range_of(input))) return true;
-    }
-    return false;
+    return any_of(node.inputs, [this](TensorId id) { return is_float(graph_, id) && holds_mask(range_of(id)); });
   }
 
   // Makes holds_mask() true for a tensor.

@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "qgraph/core/algorithms.hpp"
+#include "qgraph/ir/open_shapes.hpp"
 #include "qgraph/passes/shared_buffers.hpp"
 #include "qgraph/quant/calibrate.hpp"
 #include "qgraph/quant/detail/choices.hpp"
@@ -90,6 +92,7 @@ class ModelQuantizer {
       const auto is_quantized = [&](bool is_input) { return requests_[0].port_type(is_input) != ElementType::float32; };
       separate_shared_buffers(model, target_.rules);
       update_metadata(model, is_quantized(true) || is_quantized(false), report.warnings);
+      keep_scalar_inputs(result, model);
       result = std::move(model);
       return report;
     }
@@ -97,8 +100,7 @@ class ModelQuantizer {
 
  private:
   static bool is_reached(const Request& request) {
-    return request.index == 0 ||
-           std::any_of(request.ranges.begin(), request.ranges.end(), [](Interval range) { return !range.empty(); });
+    return request.index == 0 || any_of(request.ranges, [](Interval range) { return !range.empty(); });
   }
 
   // Calibration would have found such faults.
@@ -182,7 +184,7 @@ class ModelQuantizer {
       const OperatorInfo* info = operators_.find(node.operation);
       if (info == nullptr || info->subgraphs == nullptr) continue;
       const auto must_be_exact = [&](TensorId output) { return plan.must_be_exact(output); };
-      if (node.operation.is<If>() && std::none_of(node.outputs.begin(), node.outputs.end(), must_be_exact)) continue;
+      if (node.operation.is<If>() && !any_of(node.outputs, must_be_exact)) continue;
       for (const int callee : info->subgraphs(node.operation)) {
         Request& called = requests_[source_.index_of(callee)];
         in_time &= std::exchange(called.keeps_results_exact, true) || called.index > request.index;
@@ -233,7 +235,7 @@ class ModelQuantizer {
     std::string message = text("no node can be quantized with ", scheme_.name, " for target ", target_.rules.name);
     // A loop stays in float by design, and its caller may still want the interface.
     const auto is_exact = [](const Request& request) { return request.keeps_results_exact; };
-    if (std::any_of(requests_.begin(), requests_.end(), is_exact)) return report.warnings.push_back(message);
+    if (any_of(requests_, is_exact)) return report.warnings.push_back(message);
     for (const std::string& line : report.warnings) message += "\n  " + line;
     fail(message);
   }

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "qgraph/core/algorithms.hpp"
 #include "qgraph/ops/node_values.hpp"
 #include "qgraph/quant/detail/learned.hpp"
 #include "qgraph/quant/detail/lstm_quantizer.hpp"
@@ -97,7 +98,7 @@ class NodeSelection {
 
   [[nodiscard]] bool is_only_reader(NodeId reader, TensorId id) const {
     const std::span<const Use> uses = graph_.consumers(id);
-    return !is_output(id) && std::all_of(uses.begin(), uses.end(), [&](Use use) { return use.node == reader; });
+    return !is_output(id) && all_of(uses, [&](Use use) { return use.node == reader; });
   }
 
   const Graph& graph_;
@@ -193,7 +194,7 @@ class NodeSelection {
       return;
     }
     plan.computes =
-        !is_one_of<QuantizeOp, Dequantize, Densify>(node) && (any_float(graph_, node.inputs) || !plan.outputs.empty());
+        !is_any<QuantizeOp, Dequantize, Densify>(node) && (any_float(graph_, node.inputs) || !plan.outputs.empty());
     if (!plan.computes) return;
     const OperatorInfo* info = request_.operators.find(node.operation);
     const SchemeInfo& scheme = plan.choice.scheme != nullptr ? *plan.choice.scheme : request_.scheme;
@@ -263,8 +264,7 @@ class NodeSelection {
              (node.operation.is<Cast>() && types::indices.contains(graph_.tensor(output).type));
     };
     const OperatorInfo* info = request_.operators.find(node.operation);
-    if (std::none_of(node.outputs.begin(), node.outputs.end(), needs_exact) || info == nullptr || is_layer(*info))
-      return;
+    if (!any_of(node.outputs, needs_exact) || info == nullptr || is_layer(*info)) return;
     if (is_marker(graph_, node)) return;
     if (request_.keeps_results_exact && choice(id).is_explicit) return;
     if (is_quantized(id)) {
@@ -280,9 +280,9 @@ class NodeSelection {
 
   // The input at whose 0 a node has a pole, if it has one.
   [[nodiscard]] TensorId divisor_of(const Node& node) const {
-    if (is_one_of<Div, FloorDiv, FloorMod>(node)) return input_at(node, 1);
+    if (is_any<Div, FloorDiv, FloorMod>(node)) return input_at(node, 1);
     const bool inverts = node.operation.is<Pow>() && input_at(node, 1) && range(node.inputs[1]).min < 0;
-    return inverts || is_one_of<Log, Rsqrt>(node) ? input_at(node, 0) : TensorId{};
+    return inverts || is_any<Log, Rsqrt>(node) ? input_at(node, 0) : TensorId{};
   }
 
   // Whether a tensor is positive, and its greatest value is more than `ratio` times its least.
@@ -296,7 +296,7 @@ class NodeSelection {
     const NodeId writer = graph_.producer(id);
     if (!writer || choice(writer).is_explicit || !spans(id, 512)) return false;
     const Node& node = graph_.node(writer);
-    if (!is_one_of<Add, Maximum>(node)) return is_one_of<Softmax, Logistic, Exp>(node);
+    if (!is_any<Add, Maximum>(node)) return is_any<Softmax, Logistic, Exp>(node);
     return node.inputs.size() == 2 && (is_constant(node.inputs[0]) || is_constant(node.inputs[1]));
   }
 
@@ -304,7 +304,7 @@ class NodeSelection {
   void protect_if_positive(TensorId id) {
     if (!is_float(graph_, id) || is_pinned(id) || !graph_.producer(id)) return;
     const bool is_energy =
-        is_one_of<Mean, Sum, Square, SquaredDifference, Mul, Abs, Sqrt, Reshape>(graph_.node(graph_.producer(id)));
+        is_any<Mean, Sum, Square, SquaredDifference, Mul, Abs, Sqrt, Reshape>(graph_.node(graph_.producer(id)));
     tensors_[id.index()].must_stay_positive |= range(id).min > 0 || (range(id).min == 0 && is_energy);
   }
 
@@ -349,12 +349,11 @@ class NodeSelection {
     if (writer != id) return is_constant(masked) || is_quantized(writer);
     // Each reader must see the lowest value of its own parameters, which a Quantize in between would not give it.
     const std::span<const Use> uses = graph_.consumers(masked);
-    return !is_output(masked) && nodes_[id.index()].outputs.size() == 1 &&
-           std::all_of(uses.begin(), uses.end(), [&](Use use) {
-             const NodePlan& reader = nodes_[use.node.index()];
-             return reader.quantized && reader.choice.scheme == choice(id).scheme &&
-                    (uses.size() == 1 || graph_.node(use.node).operation.is<MaxPool2D>());
-           });
+    return !is_output(masked) && nodes_[id.index()].outputs.size() == 1 && all_of(uses, [&](Use use) {
+      const NodePlan& reader = nodes_[use.node.index()];
+      return reader.quantized && reader.choice.scheme == choice(id).scheme &&
+             (uses.size() == 1 || graph_.node(use.node).operation.is<MaxPool2D>());
+    });
   }
 
   bool exclude_around_masks() {

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "qgraph/core/algorithms.hpp"
 #include "qgraph/ir/constants.hpp"
 #include "qgraph/quant/detail/call_verifier.hpp"
 #include "qgraph/quant/detail/weight_verifier.hpp"
@@ -64,9 +65,8 @@ class NodeVerifier {
   // Without any, its operands are plain integers.
   [[nodiscard]] bool has_scales(const Value& key, ElementType type) const {
     const std::vector<const Value*> values = activations(type);
-    return key.is_quantized() || std::any_of(values.begin(), values.end(), [&](const Value* value) {
-             return value->type == type && value->is_quantized();
-           });
+    return key.is_quantized() ||
+           any_of(values, [&](const Value* value) { return value->type == type && value->is_quantized(); });
   }
 
   // The inputs that are activations, and then the outputs that are.

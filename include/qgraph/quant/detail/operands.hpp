@@ -1,14 +1,15 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
 
 #include "qgraph/core/affine.hpp"
+#include "qgraph/core/algorithms.hpp"
 #include "qgraph/ops/activation.hpp"
 #include "qgraph/ops/conversion.hpp"
 #include "qgraph/ops/operator_info.hpp"
+#include "qgraph/passes/detail/node_kinds.hpp"
 
 namespace qgraph::detail {
 
@@ -36,20 +37,14 @@ inline TensorId input_of(const Node& node, const OperatorInfo& info, Role::Kind 
 inline bool is_float(const Graph& graph, TensorId id) { return id && graph.tensor(id).type == ElementType::float32; }
 
 inline bool any_float(const Graph& graph, const std::vector<TensorId>& ids) {
-  for (const TensorId id : ids) {
-    if (is_float(graph, id)) return true;
-  }
-  return false;
+  return any_of(ids, [&](TensorId id) { return is_float(graph, id); });
 }
 
 inline bool is_among(TensorId id, const std::vector<TensorId>& ids) {
-  return std::find(ids.begin(), ids.end(), id) != ids.end();
+  return any_of(ids, [id](TensorId other) { return other == id; });
 }
 
-template <class... Ops>
-bool is_one_of(const Node& node) {
-  return (node.operation.is<Ops>() || ...);
-}
+using rewrite::is_any;
 
 inline Activation fused_activation(const Node& node) {
   Activation activation = Activation::none;
@@ -69,7 +64,7 @@ inline bool only_converts(const Operation& operation) {
 }
 
 inline bool holds_only_zeros(std::span<const std::byte> bytes) {
-  return !bytes.empty() && std::all_of(bytes.begin(), bytes.end(), [](std::byte byte) { return byte == std::byte{}; });
+  return !bytes.empty() && all_of(bytes, [](std::byte byte) { return byte == std::byte{}; });
 }
 
 // The values that an integer type holds. A symmetric range leaves out the lowest.

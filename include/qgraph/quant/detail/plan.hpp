@@ -1,5 +1,6 @@
 #pragma once
 
+#include "qgraph/core/algorithms.hpp"
 #include "qgraph/quant/detail/node_selection.hpp"
 
 #include <algorithm>
@@ -69,7 +70,7 @@ class Plan : public NodeSelection {
 
   [[nodiscard]] bool is_read_as_weights(TensorId id) const {
     const std::span<const Use> uses = graph_.consumers(id);
-    return std::any_of(uses.begin(), uses.end(), [this](Use use) {
+    return any_of(uses, [this](Use use) {
       const OperatorInfo* info = request_.operators.find(graph_.node(use.node).operation);
       return info != nullptr && info->role(use.position).kind == Role::Kind::weight;
     });
@@ -117,7 +118,7 @@ class Plan : public NodeSelection {
   [[nodiscard]] bool keeps_own_range(const NodePlan& plan) const {
     const auto is_masked = [this](TensorId id) { return tensors_[id.index()].is_masked; };
     return request_.follows_one() && (plan.rescales || plan.inputs.size() > 1) && plan.outputs.size() == 1 &&
-           std::none_of(plan.inputs.begin(), plan.inputs.end(), is_masked);
+           !any_of(plan.inputs, is_masked);
   }
 
   // A constant bound may saturate on the side where it bounds nothing, as 1000 does in Minimum(x, 1000).

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "qgraph/core/algorithms.hpp"
 #include "qgraph/quant/detail/findings.hpp"
 #include "qgraph/quant/detail/plan.hpp"
 #include "qgraph/quant/quantize_report.hpp"
@@ -102,7 +103,7 @@ class Reporter {
     const Interval range = request.ranges[id.index()];
     const NodeId writer = graph.producer(id);
     const std::span<const Use> uses = graph.consumers(id);
-    const bool is_read = std::any_of(uses.begin(), uses.end(), [&](Use use) { return plan.is_quantized(use.node); });
+    const bool is_read = any_of(uses, [&](Use use) { return plan.is_quantized(use.node); });
     if (plan.is_pinned(id)) {
       if (!is_read && !plan.is_quantized(writer) && !plan.is_output(id))
         add(request, id, "its range is set, and it stays in float");

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "qgraph/core/algorithms.hpp"
 #include "qgraph/ir/model.hpp"
 #include "qgraph/ops/all.hpp"
 #include "qgraph/quant/detail/operands.hpp"
@@ -23,7 +24,7 @@ inline bool holds_reals(const Tensor& tensor) {
 inline TensorId converted_from(const Graph& graph, TensorId id) {
   if (!graph.producer(id)) return {};
   const Node& node = graph.node(graph.producer(id));
-  return is_one_of<QuantizeOp, Dequantize>(node) ? input_at(node, 0) : TensorId{};
+  return is_any<QuantizeOp, Dequantize>(node) ? input_at(node, 0) : TensorId{};
 }
 
 // For each of the reference's inputs or outputs, the position of the model's. Converters may reorder them.
@@ -53,7 +54,7 @@ inline std::vector<std::size_t> match_ports(const Model& reference, const Model&
     const auto wanted = names(reference, by_signature);
     const auto offered = names(model, by_signature);
     const auto is_offered = [&](const auto& entry) { return offered.contains(entry.first); };
-    if (wanted.size() != count || !std::all_of(wanted.begin(), wanted.end(), is_offered)) continue;
+    if (wanted.size() != count || !all_of(wanted, is_offered)) continue;
     for (const auto& [name, at] : wanted) order[at] = offered.at(name);
     break;
   }

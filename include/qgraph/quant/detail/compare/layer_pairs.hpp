@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "qgraph/core/algorithms.hpp"
 #include "qgraph/quant/detail/compare/layer_match.hpp"
 
 namespace qgraph::detail::comparing {
@@ -134,8 +135,7 @@ class LayerPairing {
     for (const NodeId id : model_.order) {
       const Node& node = graph.node(id);
       const Factors effect = effects[id.index()] = effect_of(node);
-      const bool gives = effect == Factors::changes ||
-                         (effect == Factors::passes && std::any_of(node.inputs.begin(), node.inputs.end(), carried));
+      const bool gives = effect == Factors::changes || (effect == Factors::passes && any_of(node.inputs, carried));
       for (const TensorId output : node.outputs) carries[output.index()] = gives && !model_.is_output[output.index()];
     }
     std::for_each(model_.order.rbegin(), model_.order.rend(), [&](NodeId id) {
@@ -143,7 +143,7 @@ class LayerPairing {
       const auto takes = [&](TensorId output) { return carried(output) || !holds_reals(graph.tensor(output)); };
       const Factors effect = effects[id.index()];
       if (effect == Factors::changes) return;
-      if (effect == Factors::passes && std::all_of(node.outputs.begin(), node.outputs.end(), takes)) return;
+      if (effect == Factors::passes && all_of(node.outputs, takes)) return;
       for (const TensorId input : model_.live_inputs(node)) carries[input.index()] = false;
     });
     return carries;
@@ -154,8 +154,8 @@ class LayerPairing {
     saturates.flip();
     std::for_each(reference_.order.rbegin(), reference_.order.rend(), [&](NodeId id) {
       const Node& node = reference_.graph.node(id);
-      if (is_one_of<Logistic, Tanh, Softmax, Relu, Relu6, ReluN1To1, Relu0To1, HardSwish, ShapeOf>(node)) return;
-      const bool moves = is_one_of<Reshape, Squeeze, ExpandDims>(node) && !node.outputs.empty();
+      if (is_any<Logistic, Tanh, Softmax, Relu, Relu6, ReluN1To1, Relu0To1, HardSwish, ShapeOf>(node)) return;
+      const bool moves = is_any<Reshape, Squeeze, ExpandDims>(node) && !node.outputs.empty();
       if (moves && saturates[node.outputs[0].index()]) return;
       for (const TensorId input : reference_.live_inputs(node)) saturates[input.index()] = false;
     });

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "qgraph/core/algorithms.hpp"
 #include "qgraph/quant/detail/compare/sensitivity.hpp"
 
 // Which nodes of a float model gain most from 16 bits.
@@ -111,7 +112,7 @@ class Ranker {
         };
         // Its first narrow node counts it.
         if (*std::find_if(needed.begin(), needed.end(), is_narrow) != id) continue;
-        if (std::none_of(needed.begin(), needed.end(), is_left)) noise += gains_[index].noise;
+        if (!any_of(needed, is_left)) noise += gains_[index].noise;
       }
     }
     return noise;

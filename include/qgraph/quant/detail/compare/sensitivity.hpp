@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "qgraph/core/algorithms.hpp"
 #include "qgraph/ops/node_values.hpp"
 #include "qgraph/quant/detail/compare/twin_team.hpp"
 
@@ -82,8 +83,8 @@ inline bool only_moves(const Graph& graph, NodeId id, const OperatorSet& operato
   const Node& node = graph.node(id);
   const OperatorInfo* info = operators.find(node.operation);
   if (info == nullptr || info->output_scale != OutputScale::same_as_input) return false;
-  if (is_one_of<AveragePool2D, ResizeBilinear>(node)) return false;
-  return std::any_of(node.inputs.begin(), node.inputs.end(), [&](TensorId input) {
+  if (is_any<AveragePool2D, ResizeBilinear>(node)) return false;
+  return any_of(node.inputs, [&](TensorId input) {
     return input && holds_reals(graph.tensor(input)) && constant_behind(graph, input) == nullptr;
   });
 }
