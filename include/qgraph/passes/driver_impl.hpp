@@ -131,17 +131,16 @@ namespace detail {
 
 // Counts the constants that have each buffer. Returns whether any that counted as shared no longer is.
 inline bool count_holders(const Model& model, RewriteContext& context) {
-  const auto before = std::exchange(context.holders, {});
+  const NumberMap before = std::exchange(context.holders, {});
+  std::vector<std::size_t> were_shared;
   for (const Graph& graph : model.graphs) {
     for (const TensorId id : graph.tensors()) {
-      if (const auto& data = graph.tensor(id).data) ++context.holders[address_of(*data)];
+      if (!graph.tensor(id).data) continue;
+      const std::size_t address = address_of(*graph.tensor(id).data);
+      if (context.holders[address]++ == 0 && before.get(address) > 1) were_shared.push_back(address);
     }
   }
-  for (const auto& [address, count] : before) {
-    const auto now = context.holders.find(address);
-    if (count > 1 && now != context.holders.end() && now->second == 1) return true;
-  }
-  return false;
+  return any_of(were_shared, [&](std::size_t address) { return context.holders.get(address) == 1; });
 }
 
 inline TargetRules target_of(const Model& model, const OptimizeOptions& options) {

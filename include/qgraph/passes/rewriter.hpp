@@ -2,17 +2,16 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <span>
 #include <string_view>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include "qgraph/core/array.hpp"
 #include "qgraph/core/type_list.hpp"
 #include "qgraph/passes/dead_nodes.hpp"
+#include "qgraph/passes/detail/number_map.hpp"
 #include "qgraph/passes/shape_inference.hpp"
 #include "qgraph/passes/unique_names.hpp"
 
@@ -31,7 +30,7 @@ struct RewriteContext {
   TargetRules target;
   bool writes_tflite = false;
   const KernelSet* kernels = nullptr;
-  std::unordered_map<std::size_t, std::size_t> holders{};  // By address_of(): how many constants had these bytes.
+  NumberMap holders{};  // By address_of(): how many constants had these bytes.
 };
 
 inline std::size_t address_of(const Bytes& bytes) { return reinterpret_cast<std::uintptr_t>(bytes.data()); }

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -42,8 +41,7 @@ QGRAPH_API bool Rewriter::is_constant(TensorId id) const {
 
 QGRAPH_API bool Rewriter::owns_bytes(TensorId id) const {
   if (!id || !tensor(id).data || !has_one_use(id)) return false;
-  const auto found = context_.holders.find(detail::address_of(*tensor(id).data));
-  return found == context_.holders.end() || found->second == 1;
+  return context_.holders.get(detail::address_of(*tensor(id).data)) <= 1;
 }
 
 QGRAPH_API const Node* Rewriter::writer(TensorId id) const {
@@ -139,8 +137,8 @@ QGRAPH_API void Rewriter::replace_by_constants(std::span<const Array> values) {
     const TensorId id = suspects_.emplace_back(removed.outputs[at]);
     if (is_pinned(id)) fail("output ", quote(tensor(id).name), " cannot become a constant");
     shapes_.make_constant(id, values[at]);
-    const auto shared = context_.holders.find(detail::address_of(values[at].bytes));
-    if (shared != context_.holders.end()) ++shared->second;
+    const std::size_t address = detail::address_of(values[at].bytes);
+    if (context_.holders.get(address) > 0) ++context_.holders[address];
     for (const Use use : graph_.consumers(id)) neighbour_ = affected_.emplace_back(use.node);
   }
 }
@@ -202,12 +200,15 @@ QGRAPH_API void Rewriter::redirect(TensorId from, TensorId to) {
 }
 
 QGRAPH_API void Rewriter::infer_from(NodeId first) {
-  std::unordered_map<std::size_t, std::size_t> stale;  // A set of nodes.
-  for (NodeId id = first; id && (id == first || !stale.empty()); id = graph_.next(id)) {
-    if ((id != first && stale.erase(id.index()) == 0) || !shapes_.infer(id)) continue;
+  detail::NumberMap stale;
+  std::size_t waiting = 1;
+  for (NodeId id = first; id && waiting > 0; id = graph_.next(id)) {
+    if (id != first && stale.get(id.index()) == 0) continue;
+    --waiting;
+    if (!shapes_.infer(id)) continue;
     affected_.push_back(id);
     for (const TensorId result : graph_.node(id).outputs) {
-      for (const Use use : graph_.consumers(result)) stale.try_emplace(use.node.index());
+      for (const Use use : graph_.consumers(result)) waiting += stale.mark(use.node.index()) ? 1 : 0;
     }
   }
 }

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <cstddef>
 #include <string>
-#include <unordered_map>
+#include <string_view>
 
 #include "qgraph/ir/graph.hpp"
+#include "qgraph/passes/detail/number_map.hpp"
 
 namespace qgraph {
 
@@ -11,21 +13,24 @@ namespace qgraph {
 class UniqueNames {
  public:
   explicit UniqueNames(const Graph& graph) {
-    clashes_.reserve(2 * graph.tensor_id_limit());
-    for (const TensorId id : graph.tensors()) clashes_.try_emplace(graph.tensor(id).name);
+    for (const TensorId id : graph.tensors()) claims_.mark(key_of(graph.tensor(id).name));
   }
 
-  [[nodiscard]] bool is_free(const std::string& name) const { return !clashes_.contains(name); }
+  [[nodiscard]] bool is_free(const std::string& name) const { return claims_.get(key_of(name)) == 0; }
 
   /// `wanted`, with a number after it if it is taken.
   std::string claim(const std::string& wanted) {
     std::string name = wanted;
-    while (!clashes_.try_emplace(name).second) name = text(wanted, "_", ++clashes_.try_emplace(wanted).first->second);
+    while (!is_free(name)) name = text(wanted, "_", claims_[key_of(wanted)]++);
+    claims_.mark(key_of(name));
     return name;
   }
 
  private:
-  std::unordered_map<std::string, std::size_t> clashes_;
+  // Two names with one hash only cost the second a number that it did not need.
+  static std::size_t key_of(std::string_view name) { return std::hash<std::string_view>{}(name); }
+
+  detail::NumberMap claims_;  // For a name that is taken, the next number to try after it.
 };
 
 }  // namespace qgraph

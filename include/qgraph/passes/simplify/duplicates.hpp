@@ -5,7 +5,6 @@
 #include <functional>
 #include <span>
 #include <string_view>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -88,11 +87,11 @@ inline bool compute_the_same(const Rewriter& rewriter, const Node& one, const No
 
 struct SeenNodes {
   std::vector<std::size_t> positions;  // From 1 on, in the order of execution when the sweep began.
-  std::unordered_map<std::size_t, std::size_t> by_fingerprint;
+  NumberMap by_fingerprint;            // One more than the index of an id.
 };
 
 struct SeenConstants {
-  std::unordered_map<std::size_t, std::size_t> by_fingerprint;
+  NumberMap by_fingerprint;  // One more than the index of an id.
 };
 
 }  // namespace detail::rewrite
@@ -113,12 +112,13 @@ struct EliminateCommonSubexpressions {
     const Node& node = rewriter.node();
     if (visited >= positions.size() || node.operation.code == custom_code || rewriter.has_effects(node)) return;
 
-    std::size_t& first = seen.try_emplace(fingerprint_of(rewriter), visited).first->second;
+    std::size_t& entry = seen[fingerprint_of(rewriter)];
+    const std::size_t first = entry > 0 ? entry - 1 : visited;
     if (positions[first] < positions[visited] && graph.contains(NodeId{first})) {
       const Node& earlier = graph.node(NodeId{first});
       if (detail::rewrite::compute_the_same(rewriter, earlier, node) && rewriter.bypass(earlier.outputs)) return;
     }
-    first = visited;
+    entry = visited + 1;
   }
 
  private:
@@ -146,9 +146,9 @@ struct RemoveDuplicateConstants {
       if (!rewriter.is_constant(id)) continue;
       Fingerprint fingerprint;
       fingerprint.add(rewriter.tensor(id));
-      std::size_t& first = seen.try_emplace(fingerprint.value(), id.index()).first->second;
-      if (!rewriter.graph().contains(TensorId{first})) first = id.index();
-      if (are_equal_constants(rewriter, TensorId{first}, id)) id = TensorId{first};
+      std::size_t& entry = seen[fingerprint.value()];
+      if (entry == 0 || !rewriter.graph().contains(TensorId{entry - 1})) entry = id.index() + 1;
+      if (are_equal_constants(rewriter, TensorId{entry - 1}, id)) id = TensorId{entry - 1};
     }
     if (inputs != rewriter.node().inputs) rewriter.replace(rewriter.node().operation, std::move(inputs));
   }

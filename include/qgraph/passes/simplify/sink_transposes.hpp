@@ -6,7 +6,6 @@
 #include <optional>
 #include <span>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include "qgraph/core/algorithms.hpp"
@@ -41,7 +40,7 @@ class LayoutRegion {
     for (const TensorId id : tensors_) weigh_readers(id);
     // A Transpose that leads from the region back into it is needed in any layout.
     const auto leads_back = [&](NodeId id) {
-      return graph_.node(id).operation.is<Transpose>() && reached_.contains(graph_.node(id).outputs[0].index());
+      return graph_.node(id).operation.is<Transpose>() && reached_.get(graph_.node(id).outputs[0].index()) > 0;
     };
     if (any_of(absorbers_, leads_back)) return false;
     return !nodes_.empty() && added_transposes_ < 0 && added_nodes_ <= 0 && added_elements_ <= 0;
@@ -67,10 +66,10 @@ class LayoutRegion {
 
  private:
   void reach(TensorId id) {
-    if (reached_.try_emplace(id.index()).second) tensors_.push_back(id);
+    if (reached_.mark(id.index())) tensors_.push_back(id);
   }
 
-  [[nodiscard]] bool is_member(NodeId id) const { return id && waiting_.contains(id.index()); }
+  [[nodiscard]] bool is_member(NodeId id) const { return id && members_.get(id.index()) > 0; }
 
   [[nodiscard]] bool has_member_writer(TensorId id) const { return is_member(graph_.producer(id)); }
 
@@ -78,8 +77,8 @@ class LayoutRegion {
 
   void try_to_join(NodeId id) {
     const Node& node = graph_.node(id);
-    if (!tried_.try_emplace(id.index()).second || !can_relayout(rewriter_, node, inverse_)) return;
-    waiting_.try_emplace(id.index());
+    if (!tried_.mark(id.index()) || !can_relayout(rewriter_, node, inverse_)) return;
+    members_.mark(id.index());
     nodes_.push_back(id);
     for (const TensorId output : node.outputs) reach(output);
     for (const TensorId input : laid_out_inputs(node)) {
@@ -91,9 +90,8 @@ class LayoutRegion {
 
   // A node with many results is asked about once for each.
   bool can_relayout_once(NodeId id) {
-    const auto [entry, is_new] = movable_.try_emplace(id.index());
-    if (is_new) entry->second = can_relayout(rewriter_, graph_.node(id), inverse_) ? 1 : 0;
-    return entry->second == 1;
+    if (asked_.mark(id.index()) && can_relayout(rewriter_, graph_.node(id), inverse_)) movable_.mark(id.index());
+    return movable_.get(id.index()) > 0;
   }
 
   void count_transpose(TensorId id, int sign) {
@@ -190,8 +188,6 @@ class LayoutRegion {
     return sorted;
   }
 
-  using Table = std::unordered_map<std::size_t, std::size_t>;
-
   Rewriter& rewriter_;
   const Graph& graph_;
   Shape order_;
@@ -199,10 +195,12 @@ class LayoutRegion {
   std::vector<NodeId> nodes_;
   std::vector<TensorId> tensors_;  // The members' results, and the results of Transposes that they read.
   std::vector<NodeId> absorbers_;
-  Table reached_;
-  Table tried_;
-  Table movable_;
-  Table waiting_;  // For each member, how many of its inputs are still to be written.
+  NumberMap reached_;
+  NumberMap tried_;
+  NumberMap asked_;
+  NumberMap movable_;
+  NumberMap members_;
+  NumberMap waiting_;  // For each member, how many of its inputs are still to be written.
   std::int64_t added_transposes_ = 0;
   std::int64_t added_nodes_ = 0;
   double added_elements_ = 0;
@@ -210,7 +208,7 @@ class LayoutRegion {
 
 // Many Transposes may border on one region, which is weighed once in a sweep for each order.
 struct RejectedRegions {
-  std::unordered_map<std::size_t, std::size_t> members;
+  NumberMap members;
 
   static std::size_t key(NodeId id, const Shape& order) {
     std::size_t value = id.index();
@@ -233,11 +231,11 @@ struct SinkTransposes {
     if (!order || is_identity(*order) || !is_understood(rewriter, rewriter.node())) return;
     auto& rejected = rewriter.memory<RejectedRegions>();
     for (const Use use : rewriter.graph().consumers(rewriter.output())) {
-      if (rejected.members.contains(RejectedRegions::key(use.node, *order))) return;
+      if (rejected.members.get(RejectedRegions::key(use.node, *order)) > 0) return;
     }
     LayoutRegion region{rewriter, rewriter.output(), *order};
     if (region.pays()) return region.change_layout();
-    for (const NodeId id : region.nodes()) rejected.members.try_emplace(RejectedRegions::key(id, *order));
+    for (const NodeId id : region.nodes()) rejected.members.mark(RejectedRegions::key(id, *order));
   }
 };
 
