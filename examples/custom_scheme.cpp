@@ -18,7 +18,7 @@ struct Accelerator : target::LiteRt {
 
 template <Scheme S>
 struct qgraph::VerifierRule<Conv2D, S, Accelerator> {
-  static void check(const Conv2D& /*op*/, NodeCheck& node) {
+  static void check(NodeCheck& node) {
     const int channels = node.output().shape[3];
     node.expect(channels <= 32, "it has ", channels, " channels, and the accelerator takes at most 32");
   }
