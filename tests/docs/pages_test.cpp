@@ -130,7 +130,7 @@ std::string untested(const Block& block, const std::string& tested) {
 }
 
 Strings subcommands(const Scratch& folder) {
-  const Strings names = texts_after(split(command(folder, "--help").out, "Subcommands:").back(), "\n  ", " \n");
+  Strings names = texts_after(split(command(folder, "--help").out, "Subcommands:").back(), "\n  ", " \n");
   REQUIRE(names.size() >= 13);
   return names;
 }
