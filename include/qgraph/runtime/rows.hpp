@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "qgraph/core/window.hpp"
+#include "qgraph/kernels/parts.hpp"
 #include "qgraph/runtime/step.hpp"
 
 namespace qgraph {
@@ -44,7 +45,7 @@ struct RowKernel {
   [[nodiscard]] std::int64_t input_rows() const { return std::int64_t{images} * y.input; }
 
   /// The last place at or before `row` where a job may start.
-  [[nodiscard]] std::int64_t boundary(std::int64_t row) const { return row - row % y.output % grain; }
+  [[nodiscard]] std::int64_t boundary(std::int64_t row) const { return row_boundary(row, y.output, grain); }
 
   /// The least job that includes `rows`.
   [[nodiscard]] RowRange cover(RowRange rows) const {
@@ -54,10 +55,8 @@ struct RowKernel {
 
   /// Share number `part` of `parts` of the rows, as a job.
   [[nodiscard]] RowRange share(std::int64_t part, std::int64_t parts) const {
-    const auto start = [&](std::int64_t at) {
-      return at == parts ? output_rows() : boundary(std::min(output_rows() * at / parts + grain / 2, output_rows()));
-    };
-    return {part == 0 ? 0 : start(part), start(part + 1)};
+    return {share_start(part, parts, output_rows(), y.output, grain),
+            share_start(part + 1, parts, output_rows(), y.output, grain)};
   }
 
   /// The input rows that a job reads; at least one.

@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "qgraph/core/executor.hpp"
+#include "qgraph/kernels/parts.hpp"
 #include "qgraph/kernels/simd/dense.hpp"
 #include "qgraph/kernels/simd/depthwise.hpp"
 #include "qgraph/kernels/simd/strips.hpp"
@@ -120,10 +120,9 @@ class Convolution {
   // Where band number `band` of `bands` starts.
   [[nodiscard]] std::int64_t boundary(std::int64_t band, std::int64_t bands) const {
     const Window& window = product_.shape().window;
-    const std::int64_t even = window.output_pixels() * band / bands;
-    if (band == 0 || band == bands || pixel_grain() == 0) return even;
-    const std::int64_t row = even / window.x.output + pixel_grain() / 2;
-    return std::min((row - row % window.y.output % pixel_grain()) * window.x.output, window.output_pixels());
+    if (pixel_grain() == 0) return window.output_pixels() * band / bands;
+    const std::int64_t rows = std::int64_t{window.batches} * window.y.output;
+    return share_start(band, bands, rows, window.y.output, pixel_grain()) * window.x.output;
   }
 
   // Threads that share the pixels each read all weights, and those that share the channels each read all inputs.

@@ -57,7 +57,7 @@ class ChannelClasses {
     for (const NodeId id : graph.nodes()) {
       const Node& node = graph.node(id);
       const NodeFormat& format = formats[id.index()];
-      const Activation fused = fused_activation(node);
+      const Activation fused = activation_of(node);
       const bool is_simple = format.scheme != nullptr && node.outputs.size() == 1 && !node.inputs.empty() &&
                              (fused == Activation::none || fused == Activation::relu || fused == Activation::relu6);
       if (is_simple && (add_layer(id, format) || pass_through(node, *format.scheme))) continue;

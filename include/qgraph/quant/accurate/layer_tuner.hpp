@@ -25,7 +25,7 @@ class LayerTuner {
     if (format.scheme == nullptr || format.has_given_weights || !quantized.contains(id)) return false;
     if (bits_of(format.scheme->weight) > 8) return false;
     const Node& node = source.node(id);
-    if (!Geometry::knows(node.operation) || fused_activation(node) > Activation::relu6) return false;
+    if (!Geometry::knows(node.operation) || activation_of(node) > Activation::relu6) return false;
     const OperatorInfo& info = *job.operators.find(node.operation);
     const TensorId weights = input_of(quantized.node(id), info, Role::Kind::weight);
     return quantized.consumers(weights).size() == 1 && quantized.tensor(weights).shape.elements() > 0 &&

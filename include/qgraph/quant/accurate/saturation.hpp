@@ -16,7 +16,7 @@ inline constexpr Interval unbounded{-infinity, infinity};
 
 // The bounds to which a node clamps its result.
 inline Interval clamp_of(const Node& node) {
-  const Activation fused = fused_activation(node);
+  const Activation fused = activation_of(node);
   if (node.operation.is<Relu>() || fused == Activation::relu) return {0, infinity};
   if (node.operation.is<Relu6>() || fused == Activation::relu6) return {0, 6};
   if (node.operation.is<ReluN1To1>() || fused == Activation::relu_n1_to_1) return {-1, 1};

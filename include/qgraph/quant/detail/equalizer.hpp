@@ -127,7 +127,7 @@ class Equalizer {
     Link link{.writer = &*layer, .tensors = graph_.node(writer).outputs, .is_dead = std::vector<bool>(count, true)};
     for (std::size_t next = 0; next < link.tensors.size(); ++next) {
       const TensorId id = link.tensors[next];
-      const bool at_most_clamps = fused_activation(graph_.node(graph_.producer(id))) <= Activation::relu6;
+      const bool at_most_clamps = activation_of(graph_.node(graph_.producer(id))) <= Activation::relu6;
       if (interface_.is_pinned(id) || width(id) != count || !at_most_clamps) return std::nullopt;
       for (const Use use : graph_.consumers(id)) {
         const Node& node = graph_.node(use.node);

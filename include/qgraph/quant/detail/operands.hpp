@@ -6,9 +6,9 @@
 
 #include "qgraph/core/affine.hpp"
 #include "qgraph/core/algorithms.hpp"
-#include "qgraph/ops/activation.hpp"
 #include "qgraph/ops/conversion.hpp"
 #include "qgraph/ops/operator_info.hpp"
+#include "qgraph/passes/detail/activations.hpp"
 #include "qgraph/passes/detail/node_kinds.hpp"
 
 namespace qgraph::detail {
@@ -44,13 +44,8 @@ inline bool is_among(TensorId id, const std::vector<TensorId>& ids) {
   return any_of(ids, [id](TensorId other) { return other == id; });
 }
 
+using rewrite::activation_of;
 using rewrite::is_any;
-
-inline Activation fused_activation(const Node& node) {
-  Activation activation = Activation::none;
-  node.operation.attributes.get("fused_activation_function", activation);
-  return activation;
-}
 
 // Whether an operator sums activations times weights, and adds a bias. Other weights have the activations' type.
 inline bool is_layer(const OperatorInfo& info) {

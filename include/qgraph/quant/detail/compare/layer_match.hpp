@@ -151,7 +151,7 @@ class TensorMatcher {
   }
 
   [[nodiscard]] bool are_twins(const Node& node, const std::vector<TensorId>& inputs, const Node& other) const {
-    if (other.operation.code != node.operation.code || fused_activation(other) != fused_activation(node)) return false;
+    if (other.operation.code != node.operation.code || activation_of(other) != activation_of(node)) return false;
     const Tensor& ours = model_.graph.tensor(node.outputs[0]);
     const Tensor& theirs = reference_.graph.tensor(other.outputs[0]);
     if (ours.shape != theirs.shape || (only_converts(node.operation) && ours.type != theirs.type)) return false;
