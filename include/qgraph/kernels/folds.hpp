@@ -1,30 +1,22 @@
 #pragma once
 
-#include <algorithm>
 #include <cmath>
-#include <concepts>
 #include <cstdint>
 #include <limits>
 #include <type_traits>
 
 #include "qgraph/core/element_type.hpp"
+#include "qgraph/kernels/reference/scalar.hpp"
 
 /// Ways to combine many elements into one: a `start`, and a call that takes in one more element.
 namespace qgraph::fold {
 
-/// The type in which arithmetic on `T` is defined for all values: integers wrap, as they do on the device.
-template <class T>
-using Wrapping =
-    std::conditional_t<std::integral<T>, std::conditional_t<sizeof(T) <= 4, std::uint32_t, std::uint64_t>, T>;
-
-/// The sum, in `Total`.
+/// The sum, in `Total`. Integers wrap, as they do on the device.
 template <class Total>
 struct Sum {
   Total start = 0;
 
-  constexpr Total operator()(Total total, Total value) const {
-    return static_cast<Total>(static_cast<Wrapping<Total>>(total) + static_cast<Wrapping<Total>>(value));
-  }
+  constexpr Total operator()(Total total, Total value) const { return scalar::add(total, value); }
 };
 
 /// The product, in `Total`.
@@ -32,9 +24,7 @@ template <class Total>
 struct Product {
   Total start = 1;
 
-  constexpr Total operator()(Total total, Total value) const {
-    return static_cast<Total>(static_cast<Wrapping<Total>>(total) * static_cast<Wrapping<Total>>(value));
-  }
+  constexpr Total operator()(Total total, Total value) const { return scalar::multiply(total, value); }
 };
 
 /// The sum of squares.
@@ -49,7 +39,7 @@ template <class T>
 struct Max {
   T start = std::numeric_limits<T>::lowest();
 
-  constexpr T operator()(T best, T value) const { return value > best ? value : best; }
+  constexpr T operator()(T best, T value) const { return scalar::maximum(value, best); }
 };
 
 /// The smallest element that is not NaN.
@@ -57,7 +47,7 @@ template <class T>
 struct Min {
   T start = std::numeric_limits<T>::max();
 
-  constexpr T operator()(T best, T value) const { return value < best ? value : best; }
+  constexpr T operator()(T best, T value) const { return scalar::minimum(value, best); }
 };
 
 /// Whether some element is true. Booleans are bytes here, of which all but 0 are true.

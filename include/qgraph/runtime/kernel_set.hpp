@@ -50,9 +50,9 @@ class KernelSet {
 
   /// Null if there is no kernel for that type.
   [[nodiscard]] Prepare find(const OperatorInfo& info, ElementType key) const {
-    for (auto kernel = kernels_.rbegin(); kernel != kernels_.rend(); ++kernel) {
-      if (kernel->info != &info) continue;
-      for (const Entry& entry : kernel->entries) {
+    for (std::size_t at = kernels_.size(); at-- > 0;) {
+      if (kernels_[at].info != &info) continue;
+      for (const Entry& entry : kernels_[at].entries) {
         if (entry.types.contains(key)) return entry.prepare;
       }
     }

@@ -7,6 +7,16 @@
 
 namespace qgraph {
 
+namespace detail {
+
+// Much cheaper to check than std::invocable.
+template <class Body, class... Arguments>
+concept Callable = requires(Body& body, Arguments... arguments) {
+  body(arguments...);
+};
+
+}  // namespace detail
+
 /// Owns any `void(Arguments...)` callable, also a move-only one. An empty one does nothing.
 ///
 /// Kernels make hundreds of kinds, so each costs as little code as it can: mostly one function, which calls it.
@@ -15,7 +25,7 @@ class Closure {
  public:
   Closure() = default;
 
-  template <std::invocable<Arguments...> Body>
+  template <detail::Callable<Arguments...> Body>
   requires(!std::same_as<Body, Closure>) Closure(Body body)  // NOLINT(google-explicit-constructor)
       : body_{::new Body(std::move(body))}, call_{&call<Body>} {
     if constexpr (std::is_trivially_destructible_v<Body> && alignof(Body) <= __STDCPP_DEFAULT_NEW_ALIGNMENT__) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <chrono>
 #include <cstdint>
+#include <cstring>
 #include <limits>
 #include <map>
 #include <string>
@@ -21,27 +22,30 @@ namespace detail {
 // Which values integers that are not quantized get.
 enum class IntegerFill : std::uint8_t { mixed, zeros, ones };
 
-template <Element T>
-T plausible_value(std::uint64_t& state, bool is_quantized, IntegerFill integers) {
-  state = state * 6364136223846793005U + 1442695040888963407U;  // Knuth's MMIX generator; its high bits are good.
-  const auto bits = static_cast<std::uint32_t>(state >> 40U);
-  if constexpr (std::integral<T>) {
-    if (is_quantized && QuantizedElement<T>) return static_cast<T>(bits);
-    return static_cast<T>(integers == IntegerFill::mixed ? bits >> 23U : (integers == IntegerFill::ones ? 1U : 0U));
-  } else if constexpr (std::same_as<T, Half>) {
-    return Half::from(static_cast<float>(bits) * 0x1p-24F);
-  } else {
-    return T{static_cast<float>(bits) * 0x1p-24F};
-  }
+// Writes one value that suits an input, and returns its size.
+inline std::size_t write_plausible(const Value& input, std::uint32_t bits, IntegerFill integers, std::byte* to) {
+  const auto write = [to](const auto value, std::size_t bytes = 0) {
+    std::memcpy(to, &value, bytes > 0 ? bytes : sizeof(value));
+    return bytes > 0 ? bytes : sizeof(value);
+  };
+  const float real = static_cast<float>(bits) * 0x1p-24F;
+  if (input.type == ElementType::float32) return write(real);
+  if (input.type == ElementType::float64) return write(double{real});
+  if (input.type == ElementType::float16) return write(Half::from(real));
+  if (input.type == ElementType::complex64) return write(std::array{real, 0.0F});
+  if (!input.is_quantized() || !types::quantized.contains(input.type))
+    bits = integers == IntegerFill::mixed ? bits >> 23U : (integers == IntegerFill::ones ? 1U : 0U);
+  return write(std::uint64_t{bits}, bytes_of(input.type));  // Its first bytes are the same value in a narrower type.
 }
 
 inline void fill_and_run(BasicInterpreter& interpreter, std::uint64_t state, IntegerFill integers) {
   for (int position = 0; position < interpreter.input_count(); ++position) {
     const Value& input = interpreter.input_value(position);
     if (!types::plain.contains(input.type)) continue;
-    dispatch(AllElements{}, input.type, [&]<class T>() {
-      for (T& value : interpreter.input<T>(position)) value = plausible_value<T>(state, input.is_quantized(), integers);
-    });
+    for (std::size_t at = 0; at < input.bytes;) {
+      state = state * 6364136223846793005U + 1442695040888963407U;  // Knuth's MMIX generator; its high bits are good.
+      at += write_plausible(input, static_cast<std::uint32_t>(state >> 40U), integers, slot_of(&input).writable() + at);
+    }
   }
   interpreter.reset();
   interpreter.run();

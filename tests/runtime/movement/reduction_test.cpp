@@ -1,6 +1,7 @@
 #include "qgraph/ops/reduction.hpp"
 
 #include <cmath>
+#include <limits>
 
 #include "arrays.hpp"
 
@@ -20,6 +21,31 @@ TEST_CASE("reductions take any axes, counted from either end and listed any numb
   const Array flags = Array::of<bool>({3, 2}, {false, false, false, true, true, true});
   CHECK(result_of(ReduceAny{}, {{flags}, constant(list({1}))}) == Array::of<bool>({3}, {false, true, true}));
   CHECK(result_of(ReduceAll{}, {{flags}, constant(list({1}))}) == Array::of<bool>({3}, {false, false, true}));
+}
+
+TEST_CASE("a reduction over axes that lie apart keeps many outputs apart") {
+  constexpr int lanes = 150;
+  Ints sums;
+  for (int kept = 0; kept < 2; ++kept) {
+    // Each is the sum of 1 + lane + lanes * (6 * i + 3 * kept + j), over i < 2 and j < 3.
+    for (int lane = 0; lane < lanes; ++lane) sums.push_back(6 * (1 + lane) + lanes * (24 + 18 * kept));
+  }
+  CHECK(result_of(Sum{}, {{counting({2, 2, 3, lanes})}, constant(list({0, 2}))}) == ints({2, lanes}, sums));
+}
+
+TEST_CASE("a reduction takes any byte but 0 for true") {
+  Array flags = Array::of<std::uint8_t>({3, 2}, {2, 1, 0, 128, 0, 0});
+  flags.type = ElementType::boolean;
+  CHECK(result_of(ReduceAny{}, {{flags}, constant(list({1}))}) == Array::of<bool>({3}, {true, true, false}));
+  CHECK(result_of(ReduceAll{}, {{flags}, constant(list({1}))}) == Array::of<bool>({3}, {true, false, false}));
+}
+
+TEST_CASE("TopKV2 orders the extremes of int64") {
+  constexpr std::int64_t top = std::numeric_limits<std::int64_t>::max();
+  const Array row = Array::of<std::int64_t>({5}, {-top - 1, top - 1, 0, top, -top});
+  const std::vector<Array> results = run_node(TopKV2{}, {{row}, constant(ints({}, {4}))}, {Tensor{}, Tensor{}});
+  CHECK(results[0] == Array::of<std::int64_t>({4}, {top, top - 1, 0, -top}));
+  CHECK(results[1] == list({3, 1, 2, 4}));
 }
 
 TEST_CASE("a reduction of nothing gives its identity") {

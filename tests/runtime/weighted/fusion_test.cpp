@@ -302,8 +302,12 @@ TEST_CASE("fusion changes no bit in a graph with shared tensors and broadcasts, 
     for (int nodes = random.between(2, 10); nodes > 0; --nodes) net.grow();
     const Model model = net.finish();
     const bool is_exact = type != ElementType::float32 && !net.has_floats;
-    Interpreter judge{model, is_exact ? InterpreterOptions{.kernels = Kernels::reference} : node_by_node()};
-    Interpreter together{model, {.threads = random.pick({1, 2, 5})}};
+    const std::vector<InterpreterOptions> paths = fast_paths();
+    const Kernels kernels = paths[seed % paths.size()].kernels;
+    InterpreterOptions apart = node_by_node();
+    apart.kernels = is_exact ? Kernels::reference : kernels;
+    Interpreter judge{model, apart};
+    Interpreter together{model, {.kernels = kernels, .threads = random.pick({1, 2, 5})}};
     fused += count_fused(together);
     for (const Shape& shape : {declared, any_shape(0), declared}) {
       CAPTURE(to_string(shape));

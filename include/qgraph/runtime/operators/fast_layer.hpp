@@ -89,6 +89,16 @@ class FastLayer {
   Buffer packed_;
 };
 
+// The Step that `fast` makes of a layer, which profiles call `name`, or else that of its reference kernel.
+template <class Sizes>
+[[gnu::cold, gnu::noinline]] Step layer_step(
+    const Preparation& node, const Sizes& sizes, const char* name, std::unique_ptr<AnyLayer> made,
+    Step (*fast)(const Preparation&, const Sizes&, const std::shared_ptr<AnyLayer>&), LayerRoutine<Sizes> reference) {
+  const std::shared_ptr<AnyLayer> layer = std::move(made);
+  if (Step step = try_fast_path(node, name, [&] { return fast(node, sizes, layer); })) return step;
+  return [layer, sizes, reference] { reference(*layer, sizes, layer->data()); };
+}
+
 // What profiles call the fast path of a layer.
 inline const char* fast_layer_name(const ConvolutionShape& shape) {
   return shape.is_depthwise() ? "depthwise" : "im2col";

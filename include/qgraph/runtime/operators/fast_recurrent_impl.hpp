@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <memory>
 #include <span>
 #include <utility>
 
@@ -268,8 +267,7 @@ QGRAPH_API Step fast_lstm_step(const Preparation& node, const Pass& pass, const 
   }
   if (!recurrent::can_pack(node, pass.operands.weights, Lstm::projection + 2) || !weights.can_stack()) return {};
   return try_fast_path(node, "packed", [&]() -> Step {
-    std::unique_ptr<recurrent::FloatLstm> lstm{
-        new recurrent::FloatLstm{cell, {node, weights}, zeroed<float>(node, cell.cells)}};
+    auto lstm = boxed(recurrent::FloatLstm{cell, {node, weights}, zeroed<float>(node, cell.cells)});
     const std::int64_t rows = std::int64_t{pass.sequence.steps} * pass.sequence.batches;
     Session& session = node.session();
     session.reserve_scratch(bytes_of(ElementType::float32, rows * lstm->packed.from_input.rows()));
@@ -301,12 +299,11 @@ QGRAPH_API Step fast_lstm_step(const Preparation& node, const Pass& pass,
   if (!recurrent::can_pack(node, pass.operands.weights, Lstm::projection + 2) || !weights.can_stack()) return {};
   return try_fast_path(node, "packed", [&] {
     const std::int64_t rows = std::int64_t{reference::lstm_gates} * cell.cells;
-    std::unique_ptr<recurrent::IntegerLstm> lstm{
-        new recurrent::IntegerLstm{cell,
-                                   {node, weights},
-                                   zeroed<std::int32_t>(node, 2 * rows + cell.outputs),
-                                   zeroed<std::int16_t>(node, rows + cell.cells),
-                                   simd::from_sums_routine(node.kernels(), 1)}};
+    auto lstm = boxed(recurrent::IntegerLstm{cell,
+                                             {node, weights},
+                                             zeroed<std::int32_t>(node, 2 * rows + cell.outputs),
+                                             zeroed<std::int16_t>(node, rows + cell.cells),
+                                             simd::from_sums_routine(node.kernels(), 1)});
     return run_cell<std::int8_t, std::int8_t, std::int16_t>(node, pass, std::move(lstm));
   });
 }
@@ -317,12 +314,12 @@ QGRAPH_API Step fast_rnn_step(const Preparation& node, const Pass& pass, const r
     return {};
   return try_fast_path(node, "packed", [&] {
     const int units = cell.from_input.rows;
-    std::unique_ptr<recurrent::Rnn> rnn{new recurrent::Rnn{{node, {&cell.from_input, 1}},
-                                                           {node, {&cell.from_state, 1}},
-                                                           recurrent::joined<float>(node, {&cell.bias, 1}, units),
-                                                           zeroed<float>(node, units),
-                                                           {node, cell.activate},
-                                                           cell.product.asymmetric}};
+    auto rnn = boxed(recurrent::Rnn{{node, {&cell.from_input, 1}},
+                                    {node, {&cell.from_state, 1}},
+                                    recurrent::joined<float>(node, {&cell.bias, 1}, units),
+                                    zeroed<float>(node, units),
+                                    {node, cell.activate},
+                                    cell.product.asymmetric});
     return run_cell<float, float>(node, pass, std::move(rnn));
   });
 }
@@ -331,11 +328,11 @@ QGRAPH_API Step fast_svdf_step(const Preparation& node, const Pass& pass, const 
   if (!recurrent::can_pack(node, 1, 3) || !RecurrentMatrix::can_stack({&cell.feature, 1}) || cell.shape.memory == 0)
     return {};
   return try_fast_path(node, "packed", [&] {
-    std::unique_ptr<recurrent::FloatSvdf> svdf{
-        new recurrent::FloatSvdf{{node, {&cell.feature, 1}},
-                                 {node, cell.shape, cell.bias, simd::matmul_routines(node.kernels()).float_rows},
-                                 {node, cell.activate},
-                                 cell.product.asymmetric}};
+    auto svdf =
+        boxed(recurrent::FloatSvdf{{node, {&cell.feature, 1}},
+                                   {node, cell.shape, cell.bias, simd::matmul_routines(node.kernels()).float_rows},
+                                   {node, cell.activate},
+                                   cell.product.asymmetric});
     for (std::int64_t at = 0; at < svdf->memory.filters() * cell.shape.memory; ++at) {
       svdf->memory.time.data<float>()[at] =
           cell.time.floats ? cell.time.floats[at] : static_cast<float>(cell.time.integers[at]) * cell.time.scale;
@@ -350,13 +347,13 @@ QGRAPH_API Step fast_svdf_step(const Preparation& node, const Pass& pass,
   if (!recurrent::can_pack(node, 1, 3) || !RecurrentMatrix::can_stack({&feature, 1}) || cell.shape.memory == 0)
     return {};
   return try_fast_path(node, "packed", [&] {
-    std::unique_ptr<recurrent::IntegerSvdf> svdf{new recurrent::IntegerSvdf{
-        {node, {&feature, 1}},
-        {node, cell.shape, cell.bias, simd::matmul_routines(node.kernels()).word_rows},
-        {simd::from_sums_routine(node.kernels(), 1), simd::from_sums_routine(node.kernels(), 2)},
-        cell.input_zero,
-        {.positive = cell.to_state, .low = -32768, .high = 32767},
-        {.positive = cell.to_output, .zero = cell.output_zero, .low = -128, .high = 127}}};
+    auto svdf = boxed(
+        recurrent::IntegerSvdf{{node, {&feature, 1}},
+                               {node, cell.shape, cell.bias, simd::matmul_routines(node.kernels()).word_rows},
+                               {simd::from_sums_routine(node.kernels(), 1), simd::from_sums_routine(node.kernels(), 2)},
+                               cell.input_zero,
+                               {.positive = cell.to_state, .low = -32768, .high = 32767},
+                               {.positive = cell.to_output, .zero = cell.output_zero, .low = -128, .high = 127}});
     std::memcpy(svdf->memory.time.data(), cell.time.get(), svdf->memory.time.size());
     return run_cell<std::int8_t, std::int16_t>(node, pass, std::move(svdf));
   });

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -64,10 +63,9 @@ class TopOfRow {
  private:
   static std::int64_t columns_for(std::int64_t count) { return round_up<std::int64_t>(3 * count, 64); }
 
-  // Smaller for a larger value, and then for an earlier position. Adding 0 makes the two zeros one.
+  // A reference::Ranked in one word, which sorts faster.
   static std::uint64_t key_of(float value, std::size_t position) {
-    const auto bits = std::bit_cast<std::int32_t>(value + 0.0F);
-    return std::uint64_t{static_cast<std::uint32_t>(bits ^ (~(bits >> 31) & 0x7fffffff))} << 32U | position;
+    return (static_cast<std::uint64_t>(reference::Ranked::key_of(value)) ^ 0x80000000U) << 32U | position;
   }
 
   void include(std::span<const float> rest) const {

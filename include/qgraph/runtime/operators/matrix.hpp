@@ -25,14 +25,6 @@ template <class Op>
   return {Op::window_of(op, input, filter, node.output().shape), filter[3], filter[0]};
 }
 
-[[gnu::cold, gnu::noinline]] inline Step transposed_step(const Preparation& node, const ConvolutionShape& shape,
-                                                         std::unique_ptr<AnyLayer> made,
-                                                         LayerRoutine<ConvolutionShape> reference) {
-  const std::shared_ptr<AnyLayer> layer = std::move(made);
-  Step fast = try_fast_path(node, "im2col", [&] { return fast_transposed_step(node, shape, layer); });
-  return fast ? std::move(fast) : reference_step(layer, shape, reference);
-}
-
 template <class T>
 Step prepare_transposed(const Preparation& node, const ConvolutionShape& shape, const LayerOperands& layer) {
   if (node.output().shape.elements() == 0) return {};
@@ -41,16 +33,14 @@ Step prepare_transposed(const Preparation& node, const ConvolutionShape& shape, 
       return hybrid_batches_step(node, hybrid_layer(node, layer), shape, true, &HybridLayer::convolve_transposed);
   }
   return with_layer_type<T>(node, layer, [&]<class Typed>() {
-    return transposed_step(node, shape, Typed::make(node, layer), &Typed::convolve_transposed);
+    return layer_step(node, shape, "im2col", Typed::make(node, layer), &fast_transposed_step,
+                      &Typed::convolve_transposed);
   });
 }
 
-[[gnu::cold, gnu::noinline]] inline Step matmul_step(const Preparation& node, const MatMulShape& shape,
-                                                     std::unique_ptr<AnyLayer> made,
-                                                     LayerRoutine<MatMulShape> reference) {
-  const std::shared_ptr<AnyLayer> layer = std::move(made);
-  Step fast = try_fast_path(node, "packed", [&] { return fast_matmul_step(node, shape, layer); });
-  return fast ? std::move(fast) : reference_step(layer, shape, reference);
+template <class Typed>
+Step matmul_step(const Preparation& node, const MatMulShape& shape, const LayerOperands& layer) {
+  return layer_step(node, shape, "packed", Typed::make(node, layer), &fast_matmul_step, &Typed::multiply);
 }
 
 }  // namespace detail
@@ -124,15 +114,14 @@ struct Kernel<BatchMatMul> {
     } else if constexpr (std::same_as<T, std::int8_t>) {
       if (node.output().type == ElementType::int32) {
         using Unscaled = detail::TypedLayer<T, T, std::int32_t, std::int32_t, reference::UnscaledArithmetic>;
-        return detail::matmul_step(node, shape, std::unique_ptr<detail::AnyLayer>{new Unscaled{node, layer, {}}},
-                                   &Unscaled::multiply);
+        return detail::matmul_step<Unscaled>(node, shape, layer);
       }
     } else if (node.input(1).type == ElementType::int8) {
-      return product<detail::TypedLayer<T, std::int8_t, std::int64_t, T>>(node, shape, layer);
+      return detail::matmul_step<detail::TypedLayer<T, std::int8_t, std::int64_t, T>>(node, shape, layer);
     }
     // There is no bias. It has the type of a convolution's, so that both share their code.
     using Bias = std::conditional_t<sizeof(T) == 4, T, std::conditional_t<sizeof(T) == 2, std::int64_t, std::int32_t>>;
-    return product<detail::TypedLayer<T, T, Bias, T>>(node, shape, layer);
+    return detail::matmul_step<detail::TypedLayer<T, T, Bias, T>>(node, shape, layer);
   }
 
  private:
@@ -152,11 +141,6 @@ struct Kernel<BatchMatMul> {
       shape.left_batches = shape.right_batches = shape.batches = {};
     }
     return shape;
-  }
-
-  template <class Typed>
-  static Step product(const Preparation& node, const MatMulShape& shape, const LayerOperands& layer) {
-    return detail::matmul_step(node, shape, Typed::make(node, layer), &Typed::multiply);
   }
 
   static Step hybrid(const BatchMatMul& op, const Preparation& node, const MatMulShape& shape,

@@ -54,7 +54,7 @@ class TopStep {
     const auto length = static_cast<std::uint32_t>(input_->shape[-1]);
     const std::span best{best_.data<reference::Ranked>(), best_.size() / sizeof(reference::Ranked)};
     std::size_t done = 0;
-    for (const std::byte* row = input_->data; row != input_->data + input_->bytes; row += length * width) {
+    for (const std::byte* row = input_->data; done * width < values_->bytes; row += length * width) {
       if (!shortcut_ || !(*shortcut_)({reinterpret_cast<const float*>(row), length}, best)) rank_(row, length, best);
       for (const reference::Ranked& element : best) {
         reference::copy_piece<4>(row + element.position * width, width, values_->writable() + done * width);

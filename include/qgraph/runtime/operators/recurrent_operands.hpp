@@ -157,10 +157,10 @@ inline Step in_turn(Step first, Step second) {
   };
 }
 
-// A copy of a cell, for run_cell().
+// A cell on the heap, for run_cell(). Cells are large, and so are only moved once.
 template <class Cell>
-std::unique_ptr<Cell> boxed(const Cell& cell) {
-  return std::make_unique<Cell>(cell);
+[[gnu::cold]] auto boxed(Cell&& cell) {
+  return std::make_unique<std::remove_cvref_t<Cell>>(std::forward<Cell>(cell));
 }
 
 }  // namespace qgraph::detail

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -104,7 +105,11 @@ class TypedLayer final : public AnyLayer {
 
   // With the target's arithmetic.
   [[gnu::cold]] static std::unique_ptr<AnyLayer> make(const Preparation& node, const LayerOperands& operands) {
-    return std::unique_ptr<AnyLayer>{new TypedLayer{node, operands, layer_arithmetic<Out>(node, operands)}};
+    if constexpr (std::is_empty_v<Arithmetic>) {
+      return std::unique_ptr<AnyLayer>{new TypedLayer{node, operands, {}}};
+    } else {
+      return std::unique_ptr<AnyLayer>{new TypedLayer{node, operands, layer_arithmetic<Out>(node, operands)}};
+    }
   }
 
   static void convolve(const AnyLayer& layer, const ConvolutionShape& shape, const LayerData& data) {
@@ -180,13 +185,6 @@ Step with_layer_type(const Preparation& node, const LayerOperands& layer, const 
     return narrow ? action.template operator()<TypedLayer<In, std::int8_t, std::int32_t, Out>>()
                   : action.template operator()<TypedLayer<In, std::int8_t, std::int64_t, Out>>();
   }
-}
-
-// The Step of a layer's reference kernel.
-template <class Sizes>
-[[gnu::cold]] Step reference_step(std::shared_ptr<const AnyLayer> layer, const Sizes& sizes,
-                                  LayerRoutine<Sizes> routine) {
-  return [layer = std::move(layer), sizes, routine] { routine(*layer, sizes, layer->data()); };
 }
 
 }  // namespace qgraph::detail

@@ -45,18 +45,11 @@ inline Step fast_convolution_step(const Preparation& node, const ConvolutionShap
   };
 }
 
-[[gnu::cold, gnu::noinline]] inline Step convolution_step(const Preparation& node, const ConvolutionShape& shape,
-                                                          std::unique_ptr<AnyLayer> made,
-                                                          LayerRoutine<ConvolutionShape> reference) {
-  const std::shared_ptr<AnyLayer> layer = std::move(made);
-  Step fast = try_fast_path(node, fast_layer_name(shape), [&] { return fast_convolution_step(node, shape, layer); });
-  return fast ? std::move(fast) : reference_step(layer, shape, reference);
-}
-
 template <class In, class Out = In>
 Step prepare_convolution(const Preparation& node, const ConvolutionShape& shape, const LayerOperands& layer) {
   return with_layer_type<In, Out>(node, layer, [&]<class Typed>() {
-    return convolution_step(node, shape, Typed::make(node, layer), &Typed::convolve);
+    return layer_step(node, shape, fast_layer_name(shape), Typed::make(node, layer), &fast_convolution_step,
+                      &Typed::convolve);
   });
 }
 
