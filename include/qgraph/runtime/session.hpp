@@ -85,6 +85,13 @@ class Session {
   /// Memory that any one step may use while it runs.
   [[nodiscard]] std::byte* scratch() const { return scratch_.data(); }
 
+  /// As reserve_scratch(), for a kernel that has nothing to fall back on: it takes from the heap, and throws Error.
+  void reserve_workspace(std::size_t bytes) {
+    if (bytes > workspace_.size()) workspace_ = Buffer::on_heap(bytes, budget_);
+  }
+
+  [[nodiscard]] std::byte* workspace() const { return workspace_.data(); }
+
   /// The same for memory that each thread needs for itself.
   QGRAPH_API void reserve_thread_scratch(std::size_t bytes);
 
@@ -137,6 +144,7 @@ class Session {
   MemoryBudget budget_;
   detail::PrepareBudget prepare_budget_;
   Buffer scratch_;
+  Buffer workspace_;
   Buffer thread_scratch_;
   std::size_t thread_scratch_bytes_ = 0;
   std::vector<SharedState> states_;

@@ -31,31 +31,34 @@ void dequantize_channels(std::span<const Affine> affines, int axis, const Value&
 // The elements of an input as floats. It may be omitted.
 class RealInput {
  public:
-  [[gnu::cold, gnu::noinline]] RealInput(const Preparation& node, int position) {
+  // One without `own_room` is only read with read_into().
+  [[gnu::cold, gnu::noinline]] RealInput(const Preparation& node, int position, bool own_room = true) {
     if (!node.has_input(position)) return;
     value_ = &node.input(position).expect(types::f32 | types::quantized);
     if (value_->type == ElementType::float32) return;
     affines_ = channel_affines(*value_);
-    reals_ = node.allocate<float>(value_->shape.elements());
+    if (own_room) reals_ = node.allocate<float>(value_->shape.elements());
     plain_ = value_->type == ElementType::int16  ? &dequantize_channels<std::int16_t>
              : value_->type == ElementType::int8 ? &dequantize_channels<std::int8_t>
                                                  : &dequantize_channels<std::uint8_t>;
     if (node.kernels() != Kernels::reference && !node.is_constant(position) && affines_.size() == 1 &&
-        reals_.size() > 0)
+        value_->shape.elements() > 0)
       vectors_ = quantized_maps(node, value_->type).dequantize;
   }
 
   // Its present values.
-  [[nodiscard, gnu::noinline]] std::span<const float> read() const {
+  [[nodiscard]] std::span<const float> read() const { return read_into(reals_.data()); }
+
+  // The same, in `room` unless they are floats already.
+  [[nodiscard, gnu::noinline]] std::span<const float> read_into(std::byte* room) const {
     if (value_ == nullptr) return {};
     const std::int64_t count = value_->shape.elements();
     if (vectors_ != nullptr) {
-      vectors_({affines_.data(), {value_->data}, count, reals_.data()});
+      vectors_({affines_.data(), {value_->data}, count, room});
     } else if (plain_ != nullptr) {
-      plain_(affines_, value_->quantization().axis, *value_, reals_.data());
+      plain_(affines_, value_->quantization().axis, *value_, room);
     }
-    return {reinterpret_cast<const float*>(plain_ != nullptr ? reals_.data() : value_->data),
-            static_cast<std::size_t>(count)};
+    return {reinterpret_cast<const float*>(plain_ != nullptr ? room : value_->data), static_cast<std::size_t>(count)};
   }
 
  private:
@@ -66,7 +69,7 @@ class RealInput {
   MapRoutine vectors_ = nullptr;
 };
 
-// The Step in which `compute(input, output)` works on floats. The first input has the output's type.
+// The Step in which `compute(input, output)` works on floats. The first input has the output's type and shape.
 [[gnu::cold, gnu::noinline]] inline Step in_floats(const Preparation& node, Closure<const float*, float*> compute) {
   const Slot& output = node.output_slot();
   const bool is_float = output.type == ElementType::float32;
@@ -74,10 +77,13 @@ class RealInput {
   const ChannelRoutine quantize = output.type == ElementType::int16  ? &quantize_channels<std::int16_t>
                                   : output.type == ElementType::int8 ? &quantize_channels<std::int8_t>
                                                                      : &quantize_channels<std::uint8_t>;
+  const std::size_t bytes = is_float ? 0 : bytes_of(ElementType::float32, output.shape.elements());
+  node.session().reserve_workspace(2 * bytes);
   return [compute = std::move(compute), &output, is_float, quantize, affine = is_float ? Affine{} : output.affine(),
-          input = RealInput{node, 0}, reals = node.allocate<float>(is_float ? 0 : output.shape.elements())] {
-    compute(input.read().data(), reinterpret_cast<float*>(is_float ? output.writable() : reals.data()));
-    if (!is_float) quantize({&affine, 1}, 0, {.shape = output.shape, .data = reals.data()}, output.writable());
+          input = RealInput{node, 0, false}, &session = node.session(), bytes] {
+    std::byte* results = is_float ? output.writable() : session.workspace() + bytes;
+    compute(input.read_into(session.workspace()).data(), reinterpret_cast<float*>(results));
+    if (!is_float) quantize({&affine, 1}, 0, {.shape = output.shape, .data = results}, output.writable());
   };
 }
 
