@@ -28,9 +28,9 @@ class Bytes {
   /// Takes over a vector's storage.
   template <class T>
   static Bytes own(std::vector<T> values) {
-    auto owner = std::make_shared<const std::vector<T>>(std::move(values));
-    const auto bytes = std::as_bytes(std::span{*owner});
-    return {bytes, std::move(owner)};
+    const std::span bytes{reinterpret_cast<const std::byte*>(values.data()), values.size() * sizeof(T)};
+    return {bytes, new std::vector<T>(std::move(values)),
+            [](const void* owner) { delete static_cast<const std::vector<T>*>(owner); }};
   }
 
   /// Copies the elements of a contiguous range.
@@ -72,6 +72,10 @@ class Bytes {
   }
 
  private:
+  // One kind of shared_ptr for all owners compiles sooner than a make_shared() for each.
+  [[gnu::noinline]] Bytes(std::span<const std::byte> bytes, const void* owner, void (*destroy)(const void*))
+      : bytes_{bytes}, owner_{owner, destroy} {}
+
   std::span<const std::byte> bytes_;
   std::shared_ptr<const void> owner_;
 };

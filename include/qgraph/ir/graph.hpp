@@ -12,6 +12,8 @@
 #include "qgraph/ir/operation.hpp"
 #include "qgraph/ir/tensor.hpp"
 
+#include "qgraph/core/define_macros.inc"
+
 namespace qgraph {
 
 /// An operation applied to tensors.
@@ -46,11 +48,11 @@ class Graph {
   Graph() = default;
   /// @cond
   // Declared only to keep their long bodies out of every function that has a Graph or a Model.
-  [[gnu::noinline]] Graph(const Graph&) = default;
-  [[gnu::noinline]] Graph(Graph&&) = default;  // NOLINT(performance-noexcept-move-constructor): a deque's may throw
-  [[gnu::noinline]] Graph& operator=(const Graph&) = default;
-  [[gnu::noinline]] Graph& operator=(Graph&&) noexcept = default;
-  [[gnu::noinline]] ~Graph() = default;
+  QGRAPH_API Graph(const Graph& other);
+  QGRAPH_API Graph(Graph&& other);  // NOLINT(performance-noexcept-move-constructor): a deque's may throw
+  QGRAPH_API Graph& operator=(const Graph& other);
+  QGRAPH_API Graph& operator=(Graph&& other) noexcept;
+  QGRAPH_API ~Graph();
   /// @endcond
 
   [[gnu::noinline]] TensorId add_tensor(Tensor tensor) {
@@ -230,3 +232,9 @@ class Graph {
 };
 
 }  // namespace qgraph
+
+#include "qgraph/core/undefine_macros.inc"
+
+#ifndef QGRAPH_COMPILED
+#include "qgraph/ir/graph_impl.hpp"
+#endif

@@ -36,11 +36,7 @@ std::vector<Violation> verify(const Model& model, const KernelSet& kernels = def
 QGRAPH_API Warnings unverified_nodes(const Model& model, const TargetRules& target, const OperatorSet& operators);
 
 /// Throws an Error that lists the violations, if there are any.
-inline void require_none(const std::vector<Violation>& violations, const TargetRules& target) {
-  std::string lines;
-  for (const Violation& violation : violations) lines += "\n  " + to_string(violation);
-  require(violations.empty(), "target ", target.name, " would refuse or misread the model:", lines);
-}
+QGRAPH_API void require_none(const std::vector<Violation>& violations, const TargetRules& target);
 
 }  // namespace qgraph
 

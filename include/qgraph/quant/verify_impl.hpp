@@ -221,6 +221,12 @@ QGRAPH_API Warnings unverified_nodes(const Model& model, const TargetRules& targ
   return findings.lines();
 }
 
+QGRAPH_API void require_none(const std::vector<Violation>& violations, const TargetRules& target) {
+  std::string lines;
+  for (const Violation& violation : violations) lines += "\n  " + to_string(violation);
+  require(violations.empty(), "target ", target.name, " would refuse or misread the model:", lines);
+}
+
 }  // namespace qgraph
 
 #include "qgraph/core/undefine_macros.inc"

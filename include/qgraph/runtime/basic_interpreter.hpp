@@ -20,8 +20,8 @@ namespace qgraph {
 class BasicInterpreter {
  public:
   /// Prepares the model. Throws UnsupportedNodes, which lists every node that cannot run, or Error.
-  BasicInterpreter(Model model, KernelSet kernels, InterpreterOptions options = {})
-      : session_{std::make_unique<Session>(std::move(model), std::move(kernels), std::move(options))} {}
+  BasicInterpreter(Model model, const KernelSet& kernels, InterpreterOptions options = {})
+      : session_{std::make_unique<Session>(std::move(model), kernels, std::move(options))} {}
 
   [[nodiscard]] const Model& model() const { return session_->model(); }
 

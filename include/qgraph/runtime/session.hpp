@@ -50,10 +50,10 @@ inline bool try_prepare(GraphRunner& runner) {
 class Session {
  public:
   /// Checks every graph that can be called, and prepares the main one.
-  [[gnu::cold]] QGRAPH_API Session(Model model, KernelSet kernels, InterpreterOptions options);
+  [[gnu::cold]] QGRAPH_API Session(Model&& model, const KernelSet& kernels, InterpreterOptions&& options);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
-  [[gnu::cold, gnu::noinline]] ~Session() = default;
+  [[gnu::cold]] QGRAPH_API ~Session();
 
   [[nodiscard]] const Model& model() const { return model_; }
   [[nodiscard]] const KernelSet& kernels() const { return kernels_; }

@@ -53,9 +53,11 @@ QGRAPH_API UnsupportedNodes::UnsupportedNodes(std::vector<std::string> lines)
     : Unsupported{detail::list_unsupported(lines)},
       nodes_{std::make_shared<const std::vector<std::string>>(std::move(lines))} {}
 
-QGRAPH_API Session::Session(Model model, KernelSet kernels, InterpreterOptions options)
+QGRAPH_API Session::~Session() = default;
+
+QGRAPH_API Session::Session(Model&& model, const KernelSet& kernels, InterpreterOptions&& options)
     : model_{std::move(model)},
-      kernels_{std::move(kernels)},
+      kernels_{kernels},
       options_{std::move(options)},
       target_{options_.target.value_or(default_target(model_.format))},
       executor_{detail::executor_for(options_)},

@@ -1,0 +1,1 @@
+#include "qgraph/ir/graph_impl.hpp"
