@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+MOST_ROUNDS, ENOUGH_SECONDS = 5, 20  # The fastest round counts.
 
 
 @dataclass(frozen=True)
@@ -35,16 +36,18 @@ def measure(program: Program, compiler: str, folder: Path) -> str:
     """The program's row of the table."""
     unit, linked = folder / "program.o", folder / "program"
     command = [compiler, "-std=c++20", "-O2", "-Iinclude", *program.flags, "-c", program.source, "-o", str(unit)]
-    start = time.monotonic()
-    _, status, usage = os.wait4(subprocess.Popen(command, cwd=ROOT).pid, 0)
-    seconds = time.monotonic() - start
-    if status != 0:
-        raise SystemExit(f"{program.source} did not compile")
+    times: list[float] = []
+    while len(times) < MOST_ROUNDS and sum(times) < ENOUGH_SECONDS:
+        start = time.monotonic()
+        _, status, usage = os.wait4(subprocess.Popen(command, cwd=ROOT).pid, 0)
+        times.append(time.monotonic() - start)
+        if status != 0:
+            raise SystemExit(f"{program.source} did not compile")
     size = ""
     if program.links:
         subprocess.run([compiler, "-s", unit, "-o", linked], check=True)
         size = f"{linked.stat().st_size / 1024:,.0f}"
-    return f"| {program.title} | {seconds:.1f} | {usage.ru_maxrss / 1024:,.0f} | {size} |"
+    return f"| {program.title} | {min(times):.1f} | {usage.ru_maxrss / 1024:,.0f} | {size} |"
 
 
 def main() -> None:
