@@ -48,21 +48,27 @@ Shape random_image(Random& random, const Op& op, int rows, int columns, int chan
           random.pick({1, 2, 5, 7, 12, 37}) + (valid ? (columns - 1) * op.dilation_w : 0), channels};
 }
 
-class FailingMemory : public std::pmr::memory_resource {
+// It counts the bytes in use, and fails after so many allocations.
+class LimitedMemory : public std::pmr::memory_resource {
  public:
-  explicit FailingMemory(int successes) : successes_{successes} {}
+  explicit LimitedMemory(int successes = 1000) : successes_{successes} {}
+
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
 
  private:
   void* do_allocate(std::size_t bytes, std::size_t alignment) override {
     if (successes_-- <= 0) throw std::bad_alloc{};
+    bytes_ += bytes;
     return std::pmr::new_delete_resource()->allocate(bytes, alignment);
   }
   void do_deallocate(void* data, std::size_t bytes, std::size_t alignment) override {
+    bytes_ -= bytes;
     std::pmr::new_delete_resource()->deallocate(data, bytes, alignment);
   }
   [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
 
   int successes_;
+  std::size_t bytes_ = 0;
 };
 
 }  // namespace
@@ -74,7 +80,7 @@ TEST_CASE_TEMPLATE("Conv2D is the same on every path", S, F32, U8, S8, S16, S16x
     const auto op = random_options<Conv2D>(random);
     const int groups = random.pick({1, 1, 1, 2, 3});
     const Shape filter{random_channels(random) * groups, random.pick({1, 1, 2, 3}), random.pick({1, 1, 3, 4}),
-                       random.pick({1, 3, 4, 5, 16, 18, 70})};
+                       random.pick({1, 3, 4, 5, 8, 16, 18, 70})};
     const Shape input = random_image(random, op, filter[1], filter[2], filter[3] * groups);
     const Layer layer = random_layer<S>(random, op, random_spec(random, input, filter));
     check_paths_agree(layer.model, layer.inputs);
@@ -119,21 +125,73 @@ TEST_CASE_TEMPLATE("layers large enough for threads are the same on every path",
   }
 }
 
-TEST_CASE("a float 3x3 Conv2D is the same through Winograd's transforms") {
+TEST_CASE_TEMPLATE("a 3x3 Conv2D is the same through Winograd's transforms", S, F32, U8, S8) {
   for (unsigned seed = 0; seed < 30; ++seed) {
     CAPTURE(seed);
     Random random{seed};
     const Conv2D op{.padding = random.pick({Padding::same, Padding::valid}),
                     .activation = random.pick({Activation::none, Activation::relu6})};
     const Shape input{random.pick({1, 2}), random.between(9, 14), random.pick({9, 10, 11, 12, 85}),
-                      random.pick({16, 17, 40, 70})};
+                      random.pick({16, 17, 40, 70, 122})};
     const Layer layer =
-        random_layer<F32>(random, op, random_spec(random, input, {random_channels(random), 3, 3, input[3]}));
+        random_layer<S>(random, op, random_spec(random, input, {random_channels(random), 3, 3, input[3]}));
     check_paths_agree(layer.model, layer.inputs);
   }
   Random random{0};
-  const Layer typical = random_layer<F32>(random, Conv2D{}, {{1, 12, 12, 32}, {32, 3, 3, 32}});
-  CHECK(Interpreter{typical.model}.profile().at(0).kernel.starts_with("winograd"));
+  const Layer typical = random_layer<S>(random, Conv2D{}, {{1, 12, 12, 32}, {32, 3, 3, 32}});
+  const Kernels kernels = std::same_as<S, F32> ? Kernels::best : Kernels::avx2;
+  if (is_available(kernels))
+    CHECK(Interpreter{typical.model, {.kernels = kernels}}.profile().at(0).kernel.starts_with("winograd"));
+}
+
+TEST_CASE_TEMPLATE("a 3x3 Conv2D stays exact where its sums or their transforms are largest", T, std::uint8_t,
+                   std::int8_t) {
+  constexpr T low = std::numeric_limits<T>::min();
+  constexpr T high = std::numeric_limits<T>::max();
+  // The signs in the rows of the input transform that add up to most, after all low and all high.
+  const std::vector<std::vector<T>> patterns{
+      {low}, {high}, {high, high, low, low}, {high, low, low, high}, {low, high}};
+  for (const int channels : {56, 58, 226, 228, 700}) {
+    for (unsigned seed = 0; seed < 2 * patterns.size(); ++seed) {
+      CAPTURE(channels);
+      CAPTURE(seed);
+      const std::vector<T>& pattern = patterns[seed / 2];
+      std::vector<T> inputs;
+      for (std::size_t pixel = 0; pixel < 64; ++pixel) {
+        const T across = pattern[pixel % 8 % pattern.size()];
+        const bool same = seed < 4 || pattern[pixel / 8 % pattern.size()] == high;
+        inputs.insert(inputs.end(), static_cast<std::size_t>(channels), same ? across : T(low + high - across));
+      }
+      const Shape filter{8, 3, 3, channels};
+      const std::vector<T> weights(static_cast<std::size_t>(filter.elements()), seed % 2 == 0 ? low : high);
+      const int weight_zero = std::signed_integral<T> ? 0 : (seed % 2 == 0 ? high : low);
+      const Array input = Array::of<T>({1, 8, 8, channels}, inputs);
+      GraphBuilder builder;
+      const TensorId output =
+          builder.add(Conv2D{},
+                      {builder.input("input", input.type, input.shape, affine(1, 3)),
+                       builder.constant("filter", Array::of<T>(filter, weights), affine(1, weight_zero))},
+                      {.quantization = affine(5000.F * static_cast<float>(channels), low + 128)});
+      check_paths_agree(builder.finish_model({output}), std::vector{input});
+    }
+  }
+}
+
+TEST_CASE_TEMPLATE("depthwise filters that are long, wide or dilated are the same on every path", S, F32, U8, S8, S16) {
+  Random random{3};
+  const auto check = [&](const DepthwiseConv2D& op, const Shape& input, int rows, int columns) {
+    CAPTURE(input);
+    const Layer layer = random_layer<S>(random, op, {input, {1, rows, columns, input[3]}});
+    check_paths_agree(layer.model, layer.inputs);
+  };
+  check({}, {2, 1, 450, 20}, 1, 17);
+  check({.stride_w = 2, .dilation_w = 3}, {1, 1, 301, 70}, 1, 6);
+  check({}, {1, 450, 1, 20}, 9, 1);
+  check({}, {1, 7, 300, 9}, 5, 5);
+  check({.stride_h = 2, .stride_w = 2}, {2, 45, 44, 24}, 5, 5);
+  check({.stride_h = 3}, {1, 40, 30, 8}, 7, 2);
+  check({.dilation_h = 11, .dilation_w = 11}, {1, 50, 20, 17}, 5, 5);
+  check({.dilation_h = std::numeric_limits<int>::max()}, {1, 6, 6, 8}, 1, 2);
 }
 
 TEST_CASE_TEMPLATE("a Conv2D with few channels is the same when it makes several pixels at once", S, F32, U8, S8,
@@ -168,6 +226,37 @@ TEST_CASE("a float layer is the same when it skips the inputs that are 0") {
   }
 }
 
+TEST_CASE_TEMPLATE("layers with the same weights keep one packed copy, and their own biases and scales", S, F32, U8, S8,
+                   S16x8) {
+  Random random{4};
+  const Array input = random.array<typename S::Activation>({1, 200});
+  const Array filter = random.array<typename S::Weight>({150, 200});
+  constexpr bool quantized = std::integral<typename S::Activation>;
+  const auto parameters = [](float scale, int zero) {
+    return quantized ? affine(scale, S::symmetric_weights ? 0 : zero) : Quantization{};
+  };
+  const auto model_of = [&](int layers) {
+    GraphBuilder builder;
+    const TensorId shared = builder.input("input", input.type, input.shape, parameters(0.02F, 90));
+    std::vector<TensorId> outputs;
+    for (int at = 0; at < layers; ++at) {
+      const int zero = at == 11 ? 100 : 128;  // The same bytes then stand for other values.
+      outputs.push_back(builder.add(FullyConnected{},
+                                    {shared, builder.constant(text("filter", at), filter, parameters(5e-4F, zero)),
+                                     builder.constant(text("bias", at), random.array<typename S::Bias>({150}))},
+                                    {.quantization = parameters(random.real(0.02F, 0.04F), 120)}));
+    }
+    return builder.finish_model(outputs);
+  };
+  const auto bytes_held = [](const Model& model) {
+    LimitedMemory memory;
+    const Interpreter interpreter{model, {.scratch_memory = &memory}};
+    return memory.bytes();
+  };
+  check_paths_agree(model_of(12), std::vector{input});
+  CHECK(bytes_held(model_of(12)) < 6 * bytes_held(model_of(1)));
+}
+
 TEST_CASE("without memory for im2col, the reference path gives the result") {
   Random random{2};
   const Layer layer = random_layer<U8>(random, Conv2D{}, {{1, 9, 9, 5}, {7, 3, 3, 5}});
@@ -176,7 +265,7 @@ TEST_CASE("without memory for im2col, the reference path gives the result") {
   CHECK(fast.profile().at(0).kernel.starts_with("im2col"));
   // The first allocation is for the packed weights, the second for the scratch.
   for (const int successes : {0, 1}) {
-    FailingMemory memory{successes};
+    LimitedMemory memory{successes};
     Interpreter starved{layer.model, {.scratch_memory = &memory}};
     CHECK(starved.run(layer.inputs) == expected);
     CHECK(starved.profile().at(0).kernel == "reference");

@@ -30,6 +30,7 @@ class Convolution {
     const int longest = std::max({window.x.stride, window.x.dilation, window.x.taps, window.y.taps});
     if (window.output_pixels() == 0 || shape.output_channels == 0 || shape.depth() == 0) return false;
     if (shape.depth() >= 1 << 28 || longest >= 1 << 12) return false;
+    if (shape.is_depthwise() && !DepthwiseStrips::can_hold(window)) return false;
     if constexpr (std::same_as<Arithmetic, LayerArithmetic<std::int16_t>>) return Product::is_symmetric(arithmetic);
     if constexpr (std::same_as<Arithmetic, HybridArithmetic>) {  // Its sums must fit 32 bits.
       return shape.depth() < 1 << 16 &&

@@ -41,26 +41,22 @@ class DensePanels {
   void run(const Product& product, const Work& work, std::int64_t first, std::int64_t count,
            std::span<const Block> blocks) const {
     auto* terms = product.row_factor() != 0 ? reinterpret_cast<std::int32_t*>(work.scratch + row_sums_at_) : nullptr;
-    const std::size_t in_group = product.weights().blocks_in_group();
     for_each_panel(first, count, panel_rows_, [&](std::int64_t pixel, int rows) {
       for (std::span<const Block> rest = blocks; !rest.empty();) {
-        const int group = rest.front().group;
-        const auto* group_end = product.weights().blocks().data() + (static_cast<std::size_t>(group) + 1) * in_group;
-        const std::size_t taken = std::min(rest.size(), static_cast<std::size_t>(group_end - rest.data()));
-        const std::byte* inputs = gather(product, work, pixel, rows, group);
+        const std::span<const Block> own = product.weights().take_group(rest);
+        const std::byte* inputs = gather(product, work, pixel, rows, own.front().group);
         if (terms != nullptr) {
           product.routines().sum_rows(
               {inputs, stride_, rows, static_cast<int>(product.shape().depth()), product.row_factor(), terms});
         }
-        const std::size_t done = skipper_.run(product, work, rest.first(taken), pixel, rows, inputs, stride_);
-        if (done < taken)
-          product.compute(work, rest.subspan(done, taken - done), pixel,
+        const std::size_t done = skipper_.run(product, work, own, pixel, rows, inputs, stride_);
+        if (done < own.size())
+          product.compute(work, own.subspan(done), pixel,
                           {.rows = rows,
                            .inputs = inputs,
                            .row_offsets = row_offsets_.data(),
                            .step_offsets = step_offsets_.data(),
                            .row_terms = terms});
-        rest = rest.subspan(taken);
       }
     });
   }

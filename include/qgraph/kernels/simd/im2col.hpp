@@ -1,10 +1,10 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #include "qgraph/kernels/convolution_shape.hpp"
 #include "qgraph/kernels/simd/dot.hpp"
@@ -73,17 +73,33 @@ struct PadJob {
   std::byte* row = nullptr;
 };
 
-/// Gathers, for one block of channels, `Dot::group` input rows into the lanes of a line: [pixel][vector][lane].
-/// A depthwise filter then takes one step for each column of such a group of rows.
+/// The window as a depthwise filter takes it. Its lanes hold rows, so an image of one row counts as one of one column,
+/// which lies the same in memory.
+constexpr Window upright(const Window& window) {
+  const WindowAxis& y = window.y;
+  const bool is_one_row = y.input == 1 && y.taps == 1 && y.output == 1 && y.padding == 0;
+  return is_one_row ? Window{window.batches, window.x, y} : window;
+}
+
+/// Gathers one block of channels into a strip: [line][pixel][vector][lane]. The lanes of a line hold `Dot::group` rows,
+/// so a depthwise filter takes one step for each column of such a group. Strides are in bytes.
 struct InterleaveJob {
-  std::array<const std::byte*, 4> rows{};  ///< Null for a row of padding.
-  int used_rows = 0;                       ///< The others meet weights of 0.
-  std::ptrdiff_t pixel_stride = 0;         ///< In bytes.
-  int before = 0;                          ///< Pixels of padding.
+  const std::byte* input = nullptr;
+  std::ptrdiff_t origin = 0;  ///< From `input` to the first pixel to read, in row 0 of its image.
+  std::ptrdiff_t pixel_stride = 0;
+  std::ptrdiff_t row_stride = 0;
+  int top = 0;        ///< The first row of the first line. Those below 0 are padding,
+  int bottom = 0;     ///< and so are those from here on.
+  int dilation = 0;   ///< From one row of a line to the next.
+  int line_step = 0;  ///< From the first row of a line to that of the next.
+  int lines = 0;
+  int before = 0;  ///< Pixels of padding.
   int count = 0;
   int after = 0;
   std::int32_t zero = 0;
-  std::byte* line = nullptr;
+  std::byte* strip = nullptr;
+  std::ptrdiff_t strip_pixel_stride = 0;
+  std::ptrdiff_t pitch = 0;
 };
 
 /// The sum of the first `depth` bytes of each row, times `factor`. It may write a vector past the last sum.

@@ -9,6 +9,7 @@
 #include "qgraph/core/isa.hpp"
 #include "qgraph/kernels/binary_arithmetic.hpp"
 #include "qgraph/kernels/map.hpp"
+#include "qgraph/kernels/simd/rescale.hpp"
 
 #include "qgraph/core/define_macros.inc"
 
@@ -65,6 +66,7 @@ struct SlopeConstants {
   std::int32_t zero = 0;
   std::int32_t low = 0;
   std::int32_t high = 0;
+  std::array<MultiplierEstimate, 2> estimates{};  ///< Of `positive` and `negative`, for the routines of two inputs.
 };
 
 /// The elementwise routines for one quantized type.

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <cstring>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "qgraph/kernels/convolution_shape.hpp"
@@ -50,7 +51,8 @@ struct Block {
   int vectors = 0;
   std::ptrdiff_t row_bytes = 0;  ///< Of one step of its weights, and of one row of its sums.
   std::size_t offset = 0;
-  std::size_t passes = 0;  ///< Without those at the end whose weights are all 0.
+  std::size_t header_offset = 0;  ///< The same, unless the headers lie apart from the weights.
+  std::size_t passes = 0;         ///< Without those at the end whose weights are all 0.
 };
 
 /// One sweep over some steps, with one part of the weights.
@@ -69,8 +71,9 @@ class PackedWeights {
                 int longest_pass, int runs)
       : group_{routines.group}, header_rows_{header_rows}, split_{split} {
     // A dense lane holds neighbours in depth; a depthwise lane holds the rows of one column.
-    const int length = shape.is_depthwise() ? shape.window.y.taps : static_cast<int>(shape.depth() / runs);
-    const int columns = shape.window.x.taps;
+    const Window window = upright(shape.window);
+    const int length = shape.is_depthwise() ? window.y.taps : static_cast<int>(shape.depth() / runs);
+    const int columns = window.x.taps;
     order_ = shape.is_depthwise() ? Order{columns, length, 1, columns, 1, columns}
                                   : Order{runs, length, length, 1, divide_up(length, group_), 1};
     steps_ = order_.runs * divide_up(length, group_);
@@ -93,8 +96,8 @@ class PackedWeights {
         const int width = left == most + 1 && most > 2 && !shape.is_depthwise() ? most - 1 : std::min(left, most);
         const int lanes = width * routines.lanes;
         blocks_.push_back({group, group * channels + first, std::min(lanes, channels - first), width,
-                           std::ptrdiff_t{lanes} * lane_bytes, bytes_, passes_.size()});
-        bytes_ += static_cast<std::size_t>(blocks_.back().row_bytes * (header_rows + std::ptrdiff_t{parts} * steps_));
+                           std::ptrdiff_t{lanes} * lane_bytes, bytes_, bytes_, passes_.size()});
+        bytes_ += static_cast<std::size_t>(blocks_.back().row_bytes) * block_rows();
       }
     }
   }
@@ -132,18 +135,52 @@ class PackedWeights {
     }
   }
 
+  /// How much of bytes() the headers take.
+  [[nodiscard]] std::size_t header_bytes() const {
+    return bytes_ / block_rows() * static_cast<std::size_t>(header_rows_);
+  }
+
+  /// Whether `other`, the memory of another layer, holds the same weights in the same places. Its headers may differ.
+  [[nodiscard]] bool is_also_in(std::span<const std::byte> other) const {
+    return other.size() == bytes_ && std::all_of(blocks_.begin(), blocks_.end(), [&](const Block& block) {
+             const std::byte* own = weights(block, 0, 0);
+             const auto size = static_cast<std::size_t>(weights(block, static_cast<int>(split_), 0) - own);
+             return std::memcmp(own, other.data() + (own - memory_), size) == 0;
+           });
+  }
+
+  /// Gives up its own memory: it reads the weights in `other` from now on, and moves its headers to `headers`.
+  /// It must not be packed again.
+  void borrow(std::byte* other, std::byte* headers) {
+    std::size_t offset = 0;
+    for (Block& block : blocks_) {
+      const auto size = static_cast<std::size_t>(header_rows_ * block.row_bytes);
+      std::memcpy(headers + offset, header(block, 0), size);
+      block.header_offset = std::exchange(offset, offset + size);
+    }
+    memory_ = other;
+    headers_ = headers;
+  }
+
   [[nodiscard]] std::span<const Block> blocks() const { return blocks_; }
   [[nodiscard]] std::span<const Pass> passes(const Block& block) const { return {passes_.data(), block.passes}; }
   [[nodiscard]] int steps() const { return steps_; }
   [[nodiscard]] WeightSplit split() const { return split_; }
-  [[nodiscard]] std::size_t blocks_in_group() const { return blocks_in_group_; }
+
+  /// Takes those blocks off the front of `some` that are of one group.
+  [[nodiscard]] std::span<const Block> take_group(std::span<const Block>& some) const {
+    const Block* end = blocks_.data() + (static_cast<std::size_t>(some.front().group) + 1) * blocks_in_group_;
+    const std::span<const Block> taken = some.first(std::min(some.size(), static_cast<std::size_t>(end - some.data())));
+    some = some.subspan(taken.size());
+    return taken;
+  }
 
   [[nodiscard]] std::byte* header(const Block& block, std::ptrdiff_t row) const {
-    return memory_ + block.offset + row * block.row_bytes;
+    return headers_ + block.header_offset + row * block.row_bytes;
   }
 
   [[nodiscard]] std::byte* weights(const Block& block, int part, int step) const {
-    return header(block, header_rows_ + std::ptrdiff_t{part} * steps_ + step);
+    return memory_ + block.offset + (header_rows_ + std::ptrdiff_t{part} * steps_ + step) * block.row_bytes;
   }
 
  private:
@@ -166,8 +203,13 @@ class PackedWeights {
   // So many channels at a time, where they are neighbours in the filter.
   static constexpr std::size_t across = 16;
 
+  [[nodiscard]] std::size_t block_rows() const {
+    return static_cast<std::size_t>(header_rows_ + static_cast<std::ptrdiff_t>(split_) * steps_);
+  }
+
   void clear(std::byte* memory) {
     memory_ = memory;
+    headers_ = memory;
     std::memset(memory, 0, bytes_);
   }
 
@@ -287,6 +329,7 @@ class PackedWeights {
   std::vector<Block> blocks_;
   std::size_t bytes_ = 0;
   std::byte* memory_ = nullptr;
+  std::byte* headers_ = nullptr;
 };
 
 }  // namespace qgraph::simd

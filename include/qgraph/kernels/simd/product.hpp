@@ -33,6 +33,7 @@ class Product {
             shape, routines_for<T>(kernels), ending_of(arithmetic), split_of(kernels, shape, arithmetic, int16_weights),
             routines_for<T>(kernels).sum_rows != nullptr && !(std::signed_integral<T> && is_symmetric(arithmetic))} {
     input_zero_ = arithmetic.input_zero;
+    if constexpr (sizeof(T) == 1) largest_product_ = furthest_from<T>(0) * furthest_weight<T>(arithmetic.weight_zeros);
     rescale_ = {.zero = arithmetic.output_zero, .low = arithmetic.clamp.low, .high = arithmetic.clamp.high};
   }
 
@@ -109,8 +110,14 @@ class Product {
     return routines_->blocks[static_cast<std::size_t>(block.vectors - 1)];
   }
   [[nodiscard]] const PackedWeights& weights() const { return weights_; }
+  [[nodiscard]] PackedWeights& weights() { return weights_; }
   [[nodiscard]] std::int32_t input_zero() const { return input_zero_; }
   [[nodiscard]] std::byte* initial_sums(const Block& block) const { return weights_.header(block, 0); }
+
+  [[nodiscard]] bool has_float_sums() const { return ending_ == Ending::floats; }
+
+  /// In a layer of bytes, no stored input times a weight less its zero point is larger in size.
+  [[nodiscard]] std::int32_t largest_product() const { return largest_product_; }
 
   /// The bytes of so many inputs.
   [[nodiscard]] std::ptrdiff_t input_bytes(std::ptrdiff_t count) const { return count * routines_->element_bytes; }
@@ -141,7 +148,6 @@ class Product {
   void compute(const Work& work, std::span<const Block> blocks, std::int64_t first, TileJob&& job) const {
     const std::int32_t* const step_offsets = job.step_offsets;
     const std::int32_t* const row_terms = job.row_terms;
-    const Tap* const taps = job.taps;
     RescaleJob rescale = rescale_job(work, blocks.front(), first, job.rows);
     job.rescale = &rescale;
     job.prefetch_bytes = prefetch_bytes();
@@ -161,10 +167,9 @@ class Product {
         rescale.first_part = &pass == &passes.front();
         rescale.last_part = &pass == &passes.back();
         rescale.part_shift = 8 * pass.part;
-        if (taps == nullptr || ending_ == Ending::wide_words) job.steps = pass.steps;
-        if (taps == nullptr) job.step_offsets = step_offsets + pass.first_step;
-        if (taps != nullptr) job.taps = taps + pass.first_step;
-        job.weights = weights_.weights(block, pass.part, taps == nullptr ? pass.first_step : 0);
+        job.steps = pass.steps;
+        job.step_offsets = step_offsets + pass.first_step;
+        job.weights = weights_.weights(block, pass.part, pass.first_step);
         job.upcoming =
             reinterpret_cast<std::uintptr_t>(job.weights) + static_cast<std::uintptr_t>(pass.steps * block.row_bytes);
         run_pass(block, job, rescale);
@@ -218,7 +223,7 @@ class Product {
       : shape_{shape},
         routines_{&routines},
         ending_{ending},
-        reads_strips_{!may_need_row_sums && !may_skip_zeros(shape, routines) && suits_strips(shape)},
+        reads_strips_{!may_need_row_sums && !may_skip_zeros(shape, routines) && suits_strips(shape, routines)},
         weights_{shape,
                  routines,
                  ending == Ending::floats ? 1 : 2 + rescale_constants,
@@ -228,16 +233,17 @@ class Product {
 
   // That needs the rows of im2col, which cost little beside so many channels.
   static bool may_skip_zeros(const ConvolutionShape& shape, const Routines& routines) {
-    return routines.zeros.mask != nullptr && shape.input_channels >= 16 &&
-           shape.output_channels >= zeros::vectors * routines.lanes;
+    return routines.zeros.mask != nullptr && shape.group_inputs() >= 16 &&
+           shape.group_outputs() >= zeros::vectors * routines.lanes;
   }
 
-  // Windows overlap, and a few whole rows fit the second cache.
-  static bool suits_strips(const ConvolutionShape& shape) {
+  // Windows overlap, and a few whole rows fit the second cache. No lane may hold inputs of two groups.
+  static bool suits_strips(const ConvolutionShape& shape, const Routines& routines) {
     const auto& [batches, y, x] = shape.window;
     const double strip =
         (static_cast<double>(x.output) * x.stride + x.taps) * shape.input_channels * (y.taps + 4 * y.stride);
-    return shape.groups == 1 && (x.taps > x.stride || y.taps > y.stride) && x.dilation == 1 && y.dilation == 1 &&
+    const bool fills_lanes = shape.groups == 1 || (!shape.is_depthwise() && shape.group_inputs() % routines.group == 0);
+    return fills_lanes && (x.taps > x.stride || y.taps > y.stride) && x.dilation == 1 && y.dilation == 1 &&
            x.stride <= x.taps && y.stride <= y.taps && strip <= 1 << 18;
   }
 
@@ -253,6 +259,18 @@ class Product {
     if (int16_weights && arithmetic.wide) return WeightSplit::bytes;
     const bool on_bytes = shape.is_depthwise() && routines_for<T>(kernels).group == ByteDot::group;
     return on_bytes && !(std::signed_integral<T> && is_symmetric(arithmetic)) ? WeightSplit::excess : WeightSplit::none;
+  }
+
+  template <class T>
+  static std::int32_t furthest_from(std::int32_t zero) {
+    return std::max(zero - std::numeric_limits<T>::min(), std::numeric_limits<T>::max() - zero);
+  }
+
+  template <class T>
+  static std::int32_t furthest_weight(std::span<const std::int32_t> zeros) {
+    std::int32_t furthest = 1;
+    for (const std::int32_t zero : zeros) furthest = std::max(furthest, furthest_from<T>(zero));
+    return furthest;
   }
 
   static void put(std::byte* row, int lane, std::uint32_t value) {
@@ -283,7 +301,7 @@ class Product {
   void run_pass(const Block& block, TileJob& job, const RescaleJob& rescale) const {
     const BlockRoutines& own = routines(block);
     const auto ending = static_cast<std::size_t>(ending_);
-    const bool dense = job.taps == nullptr;
+    const bool dense = !shape_.is_depthwise();
     if (rescale.last_part && dense && own.dense_and_rescale[ending] != nullptr)
       return own.dense_and_rescale[ending](job);
     if (rescale.last_part && ending_ == Ending::floats) {
@@ -303,6 +321,7 @@ class Product {
   PackedWeights weights_;
   RescaleJob rescale_;
   std::int32_t input_zero_ = 0;
+  std::int32_t largest_product_ = 128 * 128;
   std::int32_t row_factor_ = 0;
   bool varying_row_factors_ = false;
   std::size_t sums_at_ = 0;

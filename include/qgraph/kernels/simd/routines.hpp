@@ -37,7 +37,7 @@ struct Routines {
   void (*pad_row)(const PadJob&) = nullptr;
   bool converts = false;  ///< Whether the Dot's inputs are of another type than the layer's.
   void (*sum_rows)(const RowSumJob&) = nullptr;
-  winograd::Transforms winograd{};        ///< For floats.
+  winograd::Transforms winograd{};        ///< For floats, and for bytes that are multiplied as words.
   zeros::Routines zeros{};                ///< For floats.
   std::array<BlockRoutines, 4> blocks{};  ///< By the number of vectors, less 1.
 };

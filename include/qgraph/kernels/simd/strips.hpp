@@ -27,9 +27,14 @@ class StripPanels {
       for (int x = 0; x < window_.x.output; ++x)
         row_offsets_.push_back(line * pitch_ * window_.y.stride + x * pixel_bytes * window_.x.stride);
     }
+    // Without groups, a whole row of the window is one run of inputs.
+    group_bytes_ = pixel_bytes / product.shape().groups;
+    const std::ptrdiff_t run_bytes = product.shape().groups == 1 ? window_.x.taps * pixel_bytes : group_bytes_;
     for (int tap = 0; tap < window_.y.taps; ++tap) {
-      for (std::ptrdiff_t at = 0; at < window_.x.taps * pixel_bytes; at += lane_bytes)
-        step_offsets_.push_back(static_cast<std::int32_t>(tap * pitch_ + at));
+      for (std::ptrdiff_t run = 0; run < window_.x.taps * pixel_bytes; run += std::max(run_bytes, pixel_bytes)) {
+        for (std::ptrdiff_t at = 0; at < run_bytes; at += lane_bytes)
+          step_offsets_.push_back(static_cast<std::int32_t>(tap * pitch_ + run + at));
+      }
     }
   }
 
@@ -47,11 +52,14 @@ class StripPanels {
       for (int row = 0; row < (lines - 1) * window_.y.stride + window_.y.taps; ++row)
         copy_row(product, work, top, window_.y.source(y, row), strip + row * pitch_);
       for_each_panel(0, std::int64_t{lines} * window_.x.output, panel_pixels, [&](std::int64_t done, int rows) {
-        product.compute(work, blocks, line * window_.x.output + done,
-                        {.rows = rows,
-                         .inputs = strip,
-                         .row_offsets = row_offsets_.data() + done,
-                         .step_offsets = step_offsets_.data()});
+        for (std::span<const Block> rest = blocks; !rest.empty();) {
+          const std::span<const Block> own = product.weights().take_group(rest);
+          product.compute(work, own, line * window_.x.output + done,
+                          {.rows = rows,
+                           .inputs = strip + own.front().group * group_bytes_,
+                           .row_offsets = row_offsets_.data() + done,
+                           .step_offsets = step_offsets_.data()});
+        }
       });
       line += lines;
     }
@@ -71,6 +79,7 @@ class StripPanels {
   Window window_;
   int width_;
   std::ptrdiff_t pitch_;
+  std::ptrdiff_t group_bytes_;
   int lines_;
   std::vector<std::ptrdiff_t> row_offsets_;
   std::vector<std::int32_t> step_offsets_;

@@ -9,12 +9,6 @@
 
 namespace qgraph::simd {
 
-/// One step of a depthwise sum.
-struct Tap {
-  std::ptrdiff_t input;  ///< Where its inputs are, in bytes.
-  std::ptrdiff_t step;   ///< Which weights it takes.
-};
-
 /// For TileJob::clamp: it leaves every value as it is.
 inline constexpr Clamp<float> no_clamp{-std::numeric_limits<float>::infinity(), std::numeric_limits<float>::infinity()};
 
@@ -26,10 +20,8 @@ struct TileJob {
   int rows = 0;
   int steps = 0;
   const std::byte* inputs = nullptr;
-  const std::ptrdiff_t* row_offsets = nullptr;  ///< Dense only. An input lies at the sum of its row's offset
+  const std::ptrdiff_t* row_offsets = nullptr;  ///< An input lies at the sum of its row's offset
   const std::int32_t* step_offsets = nullptr;   ///< and its step's.
-  std::ptrdiff_t input_stride = 0;              ///< Depthwise only.
-  const Tap* taps = nullptr;                    ///< Depthwise only: one for each step.
   const std::byte* weights = nullptr;           ///< [step][vector][lane]
   std::uintptr_t upcoming = 0;                  ///< Where the weights lie that will be needed next.
   std::size_t prefetch_bytes = 0;  ///< For each step: the size of a vector, or 0 if all weights stay in the cache.

@@ -11,7 +11,7 @@
 
 namespace qgraph::simd {
 
-/// Computes a float 3x3 convolution as 36 matrix products of transformed inputs and weights; see winograd.hpp.
+/// Computes a 3x3 convolution as 36 matrix products of transformed inputs and weights; see winograd.hpp.
 ///
 /// Transformed weights are four times as large, and reading them from memory would take longer than making them. So
 /// they are made a piece at a time, when they are needed.
@@ -24,29 +24,32 @@ class WinogradPanels {
       return axis.taps == 3 && axis.stride == 1 && axis.dilation == 1;
     };
     return product.routines().winograd.input != nullptr && shape.groups == 1 && is_plain(shape.window.y) &&
-           is_plain(shape.window.x) && instructions(product) < 0.8 * product.instructions();
+           is_plain(shape.window.x) && shape.input_channels % product.routines().group == 0 &&
+           instructions(product) < 0.8 * product.instructions();
   }
 
   /// About how many vector instructions it takes.
   static double instructions(const Product& product) {
     const ConvolutionShape& shape = product.shape();
     const auto tiles = static_cast<double>(tiles_in(shape.window));
-    const double inputs = divide_up(shape.input_channels, product.routines().lanes);
+    const int steps = shape.input_channels / product.routines().group;
+    const double inputs = divide_up(steps, product.routines().lanes);
     const double outputs = divide_up(shape.output_channels, product.routines().lanes);
     // Transforming the weights costs as much as so many tiles; more if they come from main memory.
     const double transform = product.weights().bytes() > std::size_t{4} << 20U ? 10 : 5;
-    return tiles * (160 * inputs + 200 * outputs) +
-           (tiles + transform) * winograd::positions * shape.input_channels * outputs;
+    // A product of words takes two instructions, and integers are rescaled besides.
+    const double each_output = product.has_float_sums() ? 200 : 80 + 160 * divide_up(steps, steps_in_piece(product));
+    return tiles * (160 * inputs + each_output * outputs) + (tiles + transform) * winograd::positions * steps * outputs;
   }
 
   WinogradPanels(Product& product, ScratchLayout& scratch)
       : window_{product.shape().window},
         tiles_across_{divide_up(window_.x.output, winograd::outputs)},
-        tiles_down_{divide_up(window_.y.output, winograd::outputs)} {
-    const int channels = product.shape().input_channels;
+        tiles_down_{divide_up(window_.y.output, winograd::outputs)},
+        steps_{product.shape().input_channels / product.routines().group},
+        depth_{steps_in_piece(product)} {
     const std::ptrdiff_t row_bytes = product.weights().blocks().front().row_bytes;
-    tile_stride_ = std::ptrdiff_t{round_up(channels, product.routines().lanes)} * lane_bytes;
-    depth_ = divide_up(channels, divide_up(channels, piece_bytes / static_cast<int>(row_bytes)));
+    tile_stride_ = std::ptrdiff_t{round_up(steps_, product.routines().lanes)} * lane_bytes;
     const std::ptrdiff_t tiles = most_in_panel(tiles_in(window_), panel_tiles);
     // An odd number of cache lines apart, so that the positions do not compete for the same sets.
     const auto reserve = [&](std::ptrdiff_t bytes) {
@@ -56,6 +59,7 @@ class WinogradPanels {
     inputs_ = reserve(tiles * tile_stride_);
     weights_ = reserve(depth_ * row_bytes);
     sums_ = reserve(tiles * row_bytes);
+    if (!product.has_float_sums()) product.reserve(scratch, tiles * tile_pixels);
     row_offsets_ = multiples(tiles, tile_stride_);
     step_offsets_ = multiples<std::int32_t>(depth_, lane_bytes);
   }
@@ -74,8 +78,11 @@ class WinogradPanels {
     for_each_panel(start, tiles_before(first + count) - start, panel_tiles, [&](std::int64_t tile, int tiles) {
       transform_inputs(product, work, tile, tiles);
       for (const Block& block : blocks) {
-        multiply(product, work, block, tiles);
-        transform_outputs(product, work, block, tile, tiles);
+        for (int step = 0; step < steps_; step += depth_) {
+          multiply(product, work, block, tiles, step);
+          if (!product.has_float_sums() || step + depth_ >= steps_)
+            transform_outputs(product, work, block, tile, tiles, step);
+        }
       }
     });
   }
@@ -85,6 +92,7 @@ class WinogradPanels {
   // cache.
   static constexpr int panel_tiles = 48;
   static constexpr int piece_bytes = 8192;
+  static constexpr int tile_pixels = winograd::outputs * winograd::outputs;
 
   // A matrix for each position, in the scratch.
   struct Planes {
@@ -97,6 +105,16 @@ class WinogradPanels {
            divide_up(window.x.output, winograd::outputs);
   }
 
+  // Pieces of equal size. The sums of integers are transformed back after each, before they can pass their limit.
+  static int steps_in_piece(const Product& product) {
+    const int group = product.routines().group;
+    int most = piece_bytes / static_cast<int>(product.weights().blocks().front().row_bytes);
+    if (!product.has_float_sums())
+      most = std::min(most, (winograd::sum_limit - 1) / (9 * group * product.largest_product()));
+    const int steps = product.shape().input_channels / group;
+    return divide_up(steps, divide_up(steps, most));
+  }
+
   // The tiles as the pixels of smaller images.
   [[nodiscard]] Window grid() const { return {window_.batches, {.output = tiles_down_}, {.output = tiles_across_}}; }
 
@@ -107,6 +125,7 @@ class WinogradPanels {
                              .width = window_.x.input,
                              .channels = channels,
                              .tiles = run.count,
+                             .zero = work.zero,
                              .transformed = work.scratch + inputs_.at + done * tile_stride_,
                              .tile_stride = tile_stride_,
                              .position_stride = inputs_.stride};
@@ -114,69 +133,84 @@ class WinogradPanels {
         const int y = window_.y.source(run.y * winograd::outputs, tap);
         if (!window_.y.inside(y)) continue;
         job.rows[static_cast<std::size_t>(tap)] =
-            reinterpret_cast<const float*>(work.input) +
-            (run.image * window_.y.input + y - work.input_row) * window_.x.input * channels;
+            work.input +
+            product.input_bytes((run.image * window_.y.input + y - work.input_row) * window_.x.input * channels);
       }
       product.routines().winograd.input(job);
     });
   }
 
-  void multiply(const Product& product, const Work& work, const Block& block, int tiles) const {
+  // One piece, from step `first` on.
+  void multiply(const Product& product, const Work& work, const Block& block, int tiles, int first) const {
     static constexpr std::array<std::byte, 256> zeros{};
-    const int channels = product.shape().input_channels;
     const std::byte* packed = product.weights().weights(block, 0, 0);
-    const std::ptrdiff_t tap_stride = channels * block.row_bytes;
-    const std::ptrdiff_t vector_bytes = block.row_bytes / block.vectors;
+    const std::ptrdiff_t tap_stride = steps_ * block.row_bytes;
+    const bool continues = first > 0 && product.has_float_sums();
     TileJob job{.rows = tiles,
+                .steps = std::min(depth_, steps_ - first),
                 .row_offsets = row_offsets_.data(),
                 .step_offsets = step_offsets_.data(),
-                .upcoming = reinterpret_cast<std::uintptr_t>(packed + 9 * tap_stride),
+                .upcoming = reinterpret_cast<std::uintptr_t>(packed + 9 * tap_stride) +
+                            static_cast<std::uintptr_t>(9 * block.row_bytes * first),
                 .prefetch_bytes = product.prefetch_bytes(),
+                .initial_stride = continues ? block.row_bytes : 0,
                 .sum_stride = block.row_bytes,
-                .last_bytes = static_cast<int>(vector_bytes),
+                .last_bytes = static_cast<int>(block.row_bytes / block.vectors),
                 .clamp = no_clamp};
-    for (int first = 0; first < channels; first += depth_) {
-      job.steps = std::min(depth_, channels - first);
-      job.initial_stride = first == 0 ? 0 : block.row_bytes;
-      product.routines().winograd.weights({packed + first * block.row_bytes, tap_stride, job.steps * block.row_bytes,
-                                           work.scratch + weights_.at, weights_.stride});
-      for (int position = 0; position < winograd::positions; ++position) {
-        job.inputs = work.scratch + inputs_.at + position * inputs_.stride + std::ptrdiff_t{first} * lane_bytes;
-        job.weights = work.scratch + weights_.at + position * weights_.stride;
-        job.sums = work.scratch + sums_.at + position * sums_.stride;
-        job.initial = first == 0 ? zeros.data() : job.sums;
-        product.routines(block).dense(job);
-        job.upcoming += static_cast<std::uintptr_t>(job.steps * block.row_bytes / 4);
-      }
+    product.routines().winograd.weights({packed + first * block.row_bytes, tap_stride, job.steps * block.row_bytes,
+                                         work.scratch + weights_.at, weights_.stride});
+    for (int position = 0; position < winograd::positions; ++position) {
+      job.inputs = work.scratch + inputs_.at + position * inputs_.stride + std::ptrdiff_t{first} * lane_bytes;
+      job.weights = work.scratch + weights_.at + position * weights_.stride;
+      job.sums = work.scratch + sums_.at + position * sums_.stride;
+      job.initial = continues ? job.sums : zeros.data();
+      product.routines(block).dense(job);
+      job.upcoming += static_cast<std::uintptr_t>(job.steps * block.row_bytes / 4);
     }
   }
 
-  void transform_outputs(const Product& product, const Work& work, const Block& block, std::int64_t first,
-                         int tiles) const {
+  // For the piece from `step` on. Floats go straight to the output, and integers to sums that are rescaled in the end.
+  void transform_outputs(const Product& product, const Work& work, const Block& block, std::int64_t first, int tiles,
+                         int step) const {
     for_each_run(grid(), first, tiles, tiles, [&](const PixelRun& run, int done) {
       const int y = run.y * winograd::outputs;
       const int x = run.x * winograd::outputs;
-      const RescaleJob ending =
-          product.rescale_job(work, block, (run.image * window_.y.output + y) * window_.x.output + x, 0);
-      product.routines().winograd.output({.sums = work.scratch + sums_.at + done * block.row_bytes,
-                                          .tile_stride = block.row_bytes,
-                                          .position_stride = sums_.stride,
-                                          .bias = product.initial_sums(block),
-                                          .channels = block.channels,
-                                          .rows = window_.y.output - y,
-                                          .columns = std::min(run.count * winograd::outputs, window_.x.output - x),
-                                          .output = ending.output,
-                                          .pixel_stride = ending.output_stride,
-                                          .row_stride = ending.output_stride * window_.x.output,
-                                          .clamp = ending.clamp});
+      const int columns = std::min(run.count * winograd::outputs, window_.x.output - x);
+      RescaleJob ending =
+          product.rescale_job(work, block, (run.image * window_.y.output + y) * window_.x.output + x, columns);
+      const bool floats = product.has_float_sums();
+      const winograd::OutputJob job{
+          .sums = work.scratch + sums_.at + done * block.row_bytes,
+          .tile_stride = block.row_bytes,
+          .position_stride = sums_.stride,
+          .bias = product.initial_sums(block),
+          .channels = block.channels,
+          .rows = std::min(window_.y.output - y, winograd::outputs),
+          .columns = columns,
+          .output = floats ? ending.output : ending.sums + done * block.row_bytes * tile_pixels,
+          .pixel_stride = floats ? ending.output_stride : block.row_bytes,
+          .row_stride = floats ? ending.output_stride * window_.x.output : columns * block.row_bytes,
+          .clamp = ending.clamp,
+          .adds_to_output = step > 0};
+      product.routines().winograd.output(job);
+      if (floats || step + depth_ < steps_) return;
+      // Whole rows follow each other in the output as they do in the sums.
+      const int together = columns == window_.x.output ? job.rows : 1;
+      ending.rows = together * columns;
+      for (int row = 0; row < job.rows; row += together) {
+        ending.sums = job.output + row * job.row_stride;
+        product.finish(block, ending);
+        ending.output += row + together < job.rows ? ending.output_stride * window_.x.output : 0;
+      }
     });
   }
 
   Window window_;
   int tiles_across_;
   int tiles_down_;
+  int steps_;  // Of each tap.
+  int depth_;  // How many of those are transformed at a time.
   std::ptrdiff_t tile_stride_;
-  int depth_;  // How many input channels' weights are transformed at a time.
   Planes inputs_;
   Planes weights_;
   Planes sums_;

@@ -34,7 +34,8 @@ class ZeroSkipper {
     if (full == 0 || !is_worthwhile(routines, {inputs, stride, rows, depth_, masks})) return 0;
 
     routines.zeros.mask({inputs, stride, rows, depth_, masks});
-    const std::ptrdiff_t block_stride = product.initial_sums(blocks[1]) - product.initial_sums(blocks[0]);
+    const auto block_stride = static_cast<std::ptrdiff_t>(blocks[1].offset - blocks[0].offset);
+    const std::ptrdiff_t bias_stride = product.initial_sums(blocks[1]) - product.initial_sums(blocks[0]);
     for (std::size_t at = 0; at < full; at += together) {
       const RescaleJob ending = product.rescale_job(work, blocks[at], first, rows);
       for (std::ptrdiff_t chunk = 0; chunk < chunks_; ++chunk) {
@@ -50,6 +51,7 @@ class ZeroSkipper {
                                  .weights = weights,
                                  .block_stride = block_stride,
                                  .bias = chunk == 0 ? product.initial_sums(blocks[at]) : nullptr,
+                                 .bias_stride = bias_stride,
                                  .sums = ending.output,
                                  .sum_stride = ending.output_stride,
                                  .clamp = last ? ending.clamp : no_clamp,
@@ -64,6 +66,8 @@ class ZeroSkipper {
  private:
   // Judges by a few rows. A product costs more here than in a tile, since it loads its own weights.
   [[nodiscard]] bool is_worthwhile(const Routines& routines, zeros::MaskJob sample) const {
+    // A tile of one row and two vectors has too few sums to hide the latency of their products.
+    if (sample.rows < 4 && routines.max_vectors <= 2) return true;
     const int spacing = divide_up(sample.rows, 4);
     sample.input_stride *= spacing;
     sample.rows = divide_up(sample.rows, spacing);

@@ -32,6 +32,7 @@ struct ProductJob {
   const std::byte* weights = nullptr;  ///< Of the first block.
   std::ptrdiff_t block_stride = 0;
   const std::byte* bias = nullptr;  ///< Of the first block; null to go on from the sums.
+  std::ptrdiff_t bias_stride = 0;
   std::byte* sums = nullptr;
   std::ptrdiff_t sum_stride = 0;
   Clamp<float> clamp;

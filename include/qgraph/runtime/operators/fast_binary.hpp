@@ -32,10 +32,12 @@ Step fast_binary_step([[maybe_unused]] const Preparation& node, [[maybe_unused]]
 
 // Two 16-bit values with zero points can have a product that does not fit a lane.
 inline Step fast_slopes_step(const Preparation& node, MapRoutine simd::QuantizedMaps::*routine,
-                             const simd::SlopeConstants& constants) {
+                             simd::SlopeConstants constants) {
   const ElementType type = node.output().type;
   if (type == ElementType::int16 && (constants.inputs[0].zero_point != 0 || constants.inputs[1].zero_point != 0))
     return {};
+  const int zero = constants.zero - constants.low;
+  constants.estimates = {simd::MultiplierEstimate{constants.positive, zero}, {constants.negative, zero}};
   return vector_map_step(node, {quantized_maps(node, type).*routine, constants, 2}, 8);
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -20,7 +21,7 @@ class FastLayer {
       : session_{node.session()},
         layer_{std::move(layer)},
         convolution_{std::move(planned)},
-        packed_{session_.allocate_for_fast_path(convolution_.product().weights().bytes())} {
+        packed_{std::make_shared<Buffer>(session_.allocate_for_fast_path(convolution_.product().weights().bytes()))} {
     session_.reserve_thread_scratch(convolution_.scratch_bytes());
     session_.reserve_scratch(spare_bytes);
   }
@@ -38,7 +39,22 @@ class FastLayer {
     pack(data.weights + bytes_of(layer_->weights.type, first), data.bias);
   }
 
-  // The same for the convolution of `rewrite`, which has several copies of the layer's output channels.
+  // Packs constant weights. Layers with the same ones keep one copy, so that the steps of an unrolled recurrent network
+  // find it in the cache.
+  [[gnu::cold]] void pack_once() {
+    pack();
+    simd::PackedWeights& own = convolution_.product().weights();
+    std::weak_ptr<Buffer>& known = session_.state<PackedConstants>().by_address[layer_->weights.data];
+    std::shared_ptr<Buffer> earlier = known.lock();
+    if (earlier != nullptr && own.is_also_in({earlier->data(), earlier->size()})) {
+      headers_ = session_.allocate_for_fast_path(own.header_bytes());
+      own.borrow(earlier->data(), headers_.data());
+      packed_ = std::move(earlier);
+    }
+    known = packed_;
+  }
+
+  // As pack(), for the convolution of `rewrite`, which has several copies of the layer's output channels.
   template <class Rewrite>
   [[gnu::cold]] void pack_as(const Rewrite& rewrite) {
     const LayerData data = layer_->data();
@@ -67,7 +83,7 @@ class FastLayer {
             .grain = convolution_.grain(),
             .least_rows = convolution_.least_rows(),
             .nanoseconds = convolution_.nanoseconds(),
-            .weight_bytes = packed_.size(),
+            .weight_bytes = packed_->size(),
             .scratch_bytes = convolution_.scratch_bytes(),
             .run = [convolution = &convolution_](const RowJob& job) {
               convolution->run_rows(job.rows.first, job.rows.count(), job.inputs[0], job.input_row, job.output,
@@ -76,17 +92,22 @@ class FastLayer {
   }
 
  private:
+  struct PackedConstants {
+    std::map<const std::byte*, std::weak_ptr<Buffer>> by_address;
+  };
+
   [[nodiscard]] const ConvolutionShape& shape() const { return convolution_.product().shape(); }
 
   void pack(const std::byte* filter, const std::byte* bias) {
-    layer_->pack(convolution_.product(), packed_.data(),
+    layer_->pack(convolution_.product(), packed_->data(),
                  simd::FilterView<std::byte>::of(filter, shape(), layer_->layout), bias);
   }
 
   Session& session_;
   std::shared_ptr<AnyLayer> layer_;
   simd::Convolution convolution_;
-  Buffer packed_;
+  std::shared_ptr<Buffer> packed_;
+  Buffer headers_;  // Only where `packed_` is another layer's.
 };
 
 // The Step that `fast` makes of a layer, which profiles call `name`, or else that of its reference kernel.

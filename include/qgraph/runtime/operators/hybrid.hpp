@@ -74,7 +74,7 @@ bool quantizes_asymmetrically(const Op& op, const Preparation& node, const Convo
 // Of many rows of `length`, each thread quantizes a panel at a time, which then stays in its cache.
 inline Step hybrid_rows_step(const Preparation& node, std::unique_ptr<FastLayer> fast, std::int64_t length,
                              bool asymmetric) {
-  fast->pack();
+  fast->pack_once();
   RowKernel kernel = fast->by_rows();
   const std::ptrdiff_t most_rows = simd::most_in_panel(kernel.images, simd::panel_pixels);
   simd::ScratchLayout scratch;
@@ -114,7 +114,7 @@ inline Step fast_hybrid_step(const Preparation& node, const std::shared_ptr<AnyL
   const std::size_t output_bytes = bytes_of(ElementType::float32, layer->output.shape.elements() / batches * together);
   auto fast = std::make_unique<FastLayer>(node, layer, std::move(all ? *all : *one),
                                           static_cast<std::size_t>(together * (inputs + std::int64_t{sizeof(Affine)})));
-  fast->pack();
+  fast->pack_once();
   return [=, fast = std::move(fast), kernels = node.kernels()] {
     const auto* input = reinterpret_cast<const float*>(fast->layer().input.data);
     std::byte* output = fast->layer().output.writable();

@@ -36,7 +36,7 @@ inline Step fast_convolution_step(const Preparation& node, const ConvolutionShap
   auto fast = std::make_unique<FastLayer>(node, layer, std::move(folds ? *wide : *plain));
   if (fast->convolution().is_winograd()) node.name_kernel(text("winograd ", node.kernels()));
   if (layer->is_constant) {
-    folds ? fast->pack_as(folded) : fast->pack();
+    folds ? fast->pack_as(folded) : fast->pack_once();
     node.offer_rows(std::make_shared<const RowKernel>(fast->by_rows()));
   }
   return [fast = std::move(fast), input = PaddedInput{node, 0}] {

@@ -31,9 +31,7 @@ QGRAPH_INLINE Ints estimate_sum(const BinaryConstants& sum, Ints left, Ints righ
 
 QGRAPH_INLINE Ints estimate_product(const BinaryConstants& constants, Ints left, Ints right) {
   const Ints product = (left - constants.inputs[0].zero_point) * (right - constants.inputs[1].zero_point);
-  const MultiplierEstimate& estimate = constants.product;
-  const Floats offset = product < 0 ? splat(estimate.offset_if_negative) : splat(estimate.offset_if_positive);
-  return truncate(dot(FloatDot{}, offset, __builtin_convertvector(product, Floats), splat(estimate.factor)));
+  return estimate_scaled(product, constants.product);
 }
 
 template <class T>

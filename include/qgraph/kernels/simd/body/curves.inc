@@ -39,10 +39,28 @@ QGRAPH_INLINE Floats exp_minus_one(Floats x) {
   return dot(FloatDot{}, scale - 1, scale, e.rest);
 }
 
-QGRAPH_INLINE Floats logistic(Floats x) {
-  const Exponential e = Exponential::of(-x);
-  return 1 / dot(FloatDot{}, splat(1.0F), dot(FloatDot{}, e.half_scale, e.half_scale, e.rest), splat(2.0F));
+// 2^(x · slope) as `scale · 2^rest`, for exponents from -126 to 128; that last scale is infinite. It takes fewer and
+// shorter steps than an Exponential, and rounding `slope` costs up to 10^-6 of the result.
+struct PowerOfTwo {
+  Floats scale;
+  Floats rest;
+
+  QGRAPH_INLINE static PowerOfTwo of(Floats x, float slope) {
+    const Floats magic = splat(0x1.8p23F + 127);  // Adding it leaves the exponent of the whole power in the low bits.
+    const Floats power = dot(FloatDot{}, magic, x, splat(slope));
+    return {as<Floats>(as<Uints>(power) << 23U), dot(FloatDot{}, unfused(magic - power), x, splat(slope))};
+  }
+};
+
+// 1 + e^-x
+QGRAPH_INLINE Floats logistic_divisor(Floats x) {
+  x = at_most(at_least(x, unfused(splat(-89.0F))), unfused(splat(32.0F)));
+  const auto [scale, rest] = PowerOfTwo::of(x, -std::numbers::log2e_v<float>);
+  return dot(FloatDot{}, splat(1.0F), scale,
+             polynomial(rest, {0.00132647273F, 0.00967151299F, 0.0555073358F, 0.240222424F, 0.693147004F, 1.0F}));
 }
+
+QGRAPH_INLINE Floats logistic(Floats x) { return 1 / logistic_divisor(x); }
 
 QGRAPH_INLINE Floats tanh(Floats x) {
   const Floats e = exp_minus_one(-2 * size_of(x));
@@ -51,7 +69,7 @@ QGRAPH_INLINE Floats tanh(Floats x) {
 
 QGRAPH_INLINE Floats approximate_gelu(Floats x) {
   constexpr auto twice_root_of_2_over_pi = static_cast<float>(2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi);
-  return x * logistic(twice_root_of_2_over_pi * (x + 0.044715F * (x * x * x)));
+  return x / logistic_divisor(twice_root_of_2_over_pi * (x + 0.044715F * (x * x * x)));
 }
 
 // The normal distribution beyond |x| is t · p(t) · 2^(-x² / ln 4), for t = 1 / (1 + |x| / 4). Past 13 that is 0.
@@ -60,12 +78,9 @@ QGRAPH_INLINE Floats gelu(Floats x) {
   const Floats p = polynomial(t, {-0.0325803411F, 0.0572432572F, 0.0572654092F, 0.0264550454F, 0.105229085F,
                                   0.0857419706F, 0.10099088F, 0.0996538366F});
   const Floats square = x * x;
-  const Floats slope = splat(-std::numbers::log2e_v<float> / 2);
-  const Floats magic = splat(0x1.8p23F + 127);  // Adding it leaves the exponent of the whole power in the low bits.
-  const Floats power = dot(FloatDot{}, magic, square, slope);
-  const Floats rest = dot(FloatDot{}, unfused(magic - power), square, slope);
+  const auto [scale, rest] = PowerOfTwo::of(square, -std::numbers::log2e_v<float> / 2);
   const Floats fraction = polynomial(rest, {0.00966637F, 0.05592198F, 0.24022349F, 0.69312105F, 1.0F});
-  const Floats tail = square < 169 ? t * p * (fraction * as<Floats>(as<Uints>(power) << 23U)) : Floats{};
+  const Floats tail = square < 169 ? t * p * (fraction * scale) : Floats{};
   return x * (x < 0 ? tail : 1 - tail);
 }
 

@@ -6,12 +6,20 @@ struct Mover {
   using Input = typename Kind::Input;
   using Chunk = Lanes<Input, Width>;
 
+  QGRAPH_INLINE static Chunk convert(Lanes<In, Width> stored) {
+    if constexpr (sizeof(In) < sizeof(Input) && sizeof(Chunk) == vector_bytes) {
+      return widen_bytes(stored);
+    } else {
+      Chunk chunk = __builtin_convertvector(stored, Chunk);
+      if constexpr (input_offset<In, Kind> != 0) chunk ^= static_cast<Input>(0x80);
+      return chunk;
+    }
+  }
+
   QGRAPH_INLINE static void copy(const In* from, Input* to, std::ptrdiff_t count) {
     std::ptrdiff_t at = 0;
     do {
-      Chunk chunk = __builtin_convertvector(load<Lanes<In, Width>>(from + at), Chunk);
-      if constexpr (input_offset<In, Kind> != 0) chunk ^= static_cast<Input>(0x80);
-      store(to + at, chunk);
+      store(to + at, convert(load<Lanes<In, Width>>(from + at)));
       at += Width;
     } while (at < count);
   }
@@ -99,6 +107,12 @@ class PaddingPixel {
   Vector<In> parts_[sizeof(In)];
 };
 
+// The front halves of two vectors, with their lanes in turns.
+template <class V, int... Lane>
+QGRAPH_INLINE V zip_fronts(V a, V b, std::integer_sequence<int, Lane...> /*lanes*/) {
+  return __builtin_shufflevector(a, b, (Lane / 2 + Lane % 2 * int{sizeof...(Lane)})...);
+}
+
 // Loads one pixel of each row, so that a lane holds one channel of them all. Any other slots meet weights of 0.
 template <class Kind, int Vectors, class In, int Rows>
 QGRAPH_INLINE void load_interleaved(const In* (&rows)[Rows], Vector<typename Kind::Sum> (&vectors)[4]) {
@@ -112,6 +126,10 @@ QGRAPH_INLINE void load_interleaved(const In* (&rows)[Rows], Vector<typename Kin
     QGRAPH_UNROLL for (int v = 0; v < Vectors; ++v) {
       if constexpr (std::same_as<Kind, FloatDot>) {
         vectors[v] = load<Floats>(rows[0] + v * lanes);
+      } else if constexpr (sizeof(In) == 1 && Rows == 2) {
+        using Half = Lanes<In, 2 * lanes>;
+        vectors[v] = as<Ints>(widen_bytes(zip_fronts(load<Half>(rows[0] + v * lanes), load<Half>(rows[1] + v * lanes),
+                                                     std::make_integer_sequence<int, 2 * lanes>{})));
       } else {
         const auto low = as<Uints>(load_widened(rows[0] + v * lanes));
         vectors[v] =
@@ -121,35 +139,38 @@ QGRAPH_INLINE void load_interleaved(const In* (&rows)[Rows], Vector<typename Kin
   }
 }
 
-template <class In, class Kind, int Vectors, int Rows>
-QGRAPH_INLINE void interleave_rows(const InterleaveJob& job, std::byte* to) {
-  const PaddingPixel<In, Kind> padding{job.zero};
-  const In* rows[Rows];
-  std::ptrdiff_t strides[Rows];
-  QGRAPH_UNROLL for (std::size_t row = 0; row < Rows; ++row) {
-    rows[row] = job.rows[row] != nullptr ? reinterpret_cast<const In*>(job.rows[row]) : padding.data();
-    strides[row] = job.rows[row] != nullptr ? job.pixel_stride / static_cast<std::ptrdiff_t>(sizeof(In)) : 0;
+template <int Vectors, class V>
+QGRAPH_INLINE std::byte* pad_line(std::byte* to, int pixels, std::ptrdiff_t stride, V padding) {
+  for (; pixels > 0; --pixels, to += stride) {
+    QGRAPH_UNROLL for (int v = 0; v < Vectors; ++v) store(to + v * vector_bytes, padding);
   }
-  for (std::ptrdiff_t pixel = 0, count = job.count; pixel < count; ++pixel) {
-    const In* from[Rows];
-    QGRAPH_UNROLL for (int row = 0; row < Rows; ++row) from[row] = rows[row] + pixel * strides[row];
-    Vector<typename Kind::Sum> vectors[4];
-    load_interleaved<Kind, Vectors>(from, vectors);
-    QGRAPH_UNROLL for (int v = 0; v < Vectors; ++v, to += vector_bytes) store(to, vectors[v]);
-  }
+  return to;
 }
 
 template <class In, class Kind, int Vectors>
-void interleave(const InterleaveJob& job) {
+void interleave(const InterleaveJob& shared) {
+  const InterleaveJob job = shared;  // A copy, which no store can alias.
   const auto padding = splat(static_cast<typename Kind::Input>(job.zero));
-  std::byte* pixels = job.line + std::ptrdiff_t{job.before} * Vectors * vector_bytes;
-  std::byte* rest = pixels + std::ptrdiff_t{job.count} * Vectors * vector_bytes;
-  for (std::byte* to = job.line; to < pixels; to += vector_bytes) store(to, padding);
-  for (std::ptrdiff_t at = 0, count = job.after * Vectors; at < count; ++at) store(rest + at * vector_bytes, padding);
-  if (job.used_rows == Kind::group) {
-    interleave_rows<In, Kind, Vectors, Kind::group>(job, pixels);
-  } else {
-    interleave_rows<In, Kind, Vectors, Kind::group - 1>(job, pixels);
+  const PaddingPixel<In, Kind> padding_pixel{job.zero};
+  for (int line = 0; line < job.lines; ++line) {
+    const In* rows[Kind::group];
+    std::ptrdiff_t strides[Kind::group];
+    QGRAPH_UNROLL for (int row = 0; row < Kind::group; ++row) {
+      const std::int64_t y = job.top + std::int64_t{line} * job.line_step + std::int64_t{row} * job.dilation;
+      const bool inside = y >= 0 && y < job.bottom;
+      rows[row] =
+          inside ? reinterpret_cast<const In*>(job.input + (job.origin + y * job.row_stride)) : padding_pixel.data();
+      strides[row] = inside ? job.pixel_stride / static_cast<std::ptrdiff_t>(sizeof(In)) : 0;
+    }
+    std::byte* to = pad_line<Vectors>(job.strip + line * job.pitch, job.before, job.strip_pixel_stride, padding);
+    for (std::ptrdiff_t pixel = 0; pixel < job.count; ++pixel, to += job.strip_pixel_stride) {
+      const In* from[Kind::group];
+      QGRAPH_UNROLL for (int row = 0; row < Kind::group; ++row) from[row] = rows[row] + pixel * strides[row];
+      Vector<typename Kind::Sum> vectors[4];
+      load_interleaved<Kind, Vectors>(from, vectors);
+      QGRAPH_UNROLL for (int v = 0; v < Vectors; ++v) store(to + v * vector_bytes, vectors[v]);
+    }
+    pad_line<Vectors>(to, job.after, job.strip_pixel_stride, padding);
   }
 }
 

@@ -47,6 +47,12 @@ struct SlopesMap {
       return values >= 0 ? above : negative(values * factors);
     }
   }
+
+  [[nodiscard]] QGRAPH_INLINE Ints estimate(const MapJob& job, std::int64_t at) const requires WithAlpha {
+    const Ints values = load_widened(job.in<In>(0) + at) - own.inputs[0].zero_point;
+    const Ints products = values * (load_widened(job.in<In>(1) + at) - own.inputs[1].zero_point);
+    return values >= 0 ? estimate_scaled(values, own.estimates[0]) : estimate_scaled(products, own.estimates[1]);
+  }
 };
 
 template <class T>
@@ -68,9 +74,15 @@ struct SquaredDifferenceMap {
     return multipliers[input](as<Ints>(as<Uints>(values) << own.inputs[input].fraction_bits));
   }
 
-  QGRAPH_INLINE Ints operator()(const MapJob& job, std::int64_t at) const {
+  [[nodiscard]] QGRAPH_INLINE Ints squares(const MapJob& job, std::int64_t at) const {
     const Ints difference = aligned(job, 0, at) - aligned(job, 1, at);
-    return multipliers[2](difference * difference);
+    return difference * difference;
+  }
+
+  QGRAPH_INLINE Ints operator()(const MapJob& job, std::int64_t at) const { return multipliers[2](squares(job, at)); }
+
+  [[nodiscard]] QGRAPH_INLINE Ints estimate(const MapJob& job, std::int64_t at) const {
+    return estimate_scaled(squares(job, at), own.estimates[0]);
   }
 };
 
@@ -132,7 +144,7 @@ struct SigmoidMap {
 };
 
 template <class Map, class Out>
-void map_to_integers(const MapJob& shared) {
+[[gnu::noinline]] void map_to_integers(const MapJob& shared) {
   const MapJob job = shared;  // Copies, which no store can alias.
   const Map map = Map::of(job.constants);
   const std::int64_t last = job.count - 1;  // Reading from there on stays within a vector of the end.
@@ -140,6 +152,33 @@ void map_to_integers(const MapJob& shared) {
     const Ints values[2] = {map(job, at), map(job, std::min(at + lanes, last))};
     map.narrower(values, job.output + at * std::int64_t{sizeof(Out)},
                  static_cast<int>(std::min<std::int64_t>(job.count - at, 2 * lanes)));
+  }
+}
+
+// The same for a Map of two inputs that can estimate its 8-bit results, as RescaleJob explains.
+template <class Map, class T>
+void map_by_estimates(const MapJob& shared) {
+  const MapJob job = shared;  // Copies, which no store can alias.
+  const Map map = Map::of(job.constants);
+  const EstimateNarrower narrower{map.own.low, map.own.high, layer_estimate_error};
+  for (std::int64_t at = 0; at < job.count; at += vector_bytes) {
+    Ints estimates[lane_bytes];
+    QGRAPH_UNROLL for (int v = 0; v < lane_bytes; ++v) estimates[v] = map.estimate(job, at + v * lanes);
+    const auto count = static_cast<int>(std::min<std::int64_t>(job.count - at, vector_bytes));
+    if (narrower.is_doubtful(estimates)) [[unlikely]] {
+      map_to_integers<Map, T>({job.constants, {job.inputs[0] + at, job.inputs[1] + at}, count, job.output + at});
+    } else {
+      store_first(job.output + at, narrower.bytes(estimates), count);
+    }
+  }
+}
+
+template <class Map, class T>
+constexpr MapRoutine quickest_map() {
+  if constexpr (sizeof(T) == 1 && is_tuned) {
+    return &map_by_estimates<Map, T>;
+  } else {
+    return &map_to_integers<Map, T>;
   }
 }
 
@@ -159,8 +198,8 @@ inline void map_by_table(const MapJob& shared) {
 template <class T, class Other = std::conditional_t<sizeof(T) == 1, std::int16_t, std::uint8_t>>
 constexpr QuantizedMaps quantized_maps() {
   return {&map_to_integers<QuantizeMap<T>, T>, &map_to_floats<DequantizeMap<T>>,
-          &map_to_integers<SlopesMap<T, Other, false>, Other>, &map_to_integers<SlopesMap<T, T, true>, T>,
-          &map_to_integers<SquaredDifferenceMap<T>, T>};
+          &map_to_integers<SlopesMap<T, Other, false>, Other>, quickest_map<SlopesMap<T, T, true>, T>(),
+          quickest_map<SquaredDifferenceMap<T>, T>()};
 }
 
 template <int... Which>

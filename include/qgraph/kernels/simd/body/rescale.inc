@@ -65,6 +65,11 @@ struct Narrower {
   }
 };
 
+QGRAPH_INLINE Ints estimate_scaled(Ints values, const MultiplierEstimate& estimate) {
+  const Floats offset = values < 0 ? splat(estimate.offset_if_negative) : splat(estimate.offset_if_positive);
+  return truncate(dot(FloatDot{}, offset, __builtin_convertvector(values, Floats), splat(estimate.factor)));
+}
+
 // Stores `count` bytes from estimates of the outputs less `low`, to which their error has been added.
 struct EstimateNarrower {
   std::int32_t low;

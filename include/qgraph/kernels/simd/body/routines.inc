@@ -6,8 +6,7 @@ using DotFor = std::conditional_t<sizeof(T) == 1, EightBitDot, std::conditional_
 template <class T, int Vectors>
 constexpr BlockRoutines block_routines() {
   using Kind = DotFor<T>;
-  BlockRoutines block{&multiply<Kind, false, Vectors>, &multiply<Kind, true, Vectors>};
-  if constexpr (std::integral<T>) block.interleave = &interleave<T, Kind, Vectors>;
+  BlockRoutines block{&multiply<Kind, false, Vectors>, &multiply<Kind, true, Vectors>, &interleave<T, Kind, Vectors>};
   if constexpr (is_tuned || std::same_as<T, float>) block.slide[0] = &slide<T, Kind, Vectors, 1>;
   if constexpr (std::same_as<T, std::uint8_t> && OnBytes<Kind>) block.slide[1] = &slide<T, Kind, Vectors, 2>;
   if constexpr (sizeof(T) == 1) {
@@ -30,10 +29,9 @@ constexpr Routines make_routines(std::integer_sequence<int, Index...> /*widths*/
   table.pad_row = &pad_row<T, Kind>;
   table.converts = !std::same_as<T, typename Kind::Input>;
   if constexpr (OnBytes<Kind>) table.sum_rows = &sum_rows<Kind>;
-  if constexpr (std::same_as<Kind, FloatDot>) {
-    table.winograd = {&transform_inputs<Kind>, &transform_weights<Kind>, &transform_outputs<Kind>};
-    table.zeros = {&mask_nonzero<Kind>, &multiply_nonzero<Kind>};
-  }
+  if constexpr (std::same_as<Kind, FloatDot> || (is_tuned && sizeof(T) < sizeof(typename Kind::Input)))
+    table.winograd = {&transform_inputs<T, Kind>, &transform_weights<Kind>, &transform_outputs<Kind>};
+  if constexpr (std::same_as<Kind, FloatDot>) table.zeros = {&mask_nonzero<Kind>, &multiply_nonzero<Kind>};
   table.blocks = {block_routines<T, Index + 1>()...};
   return table;
 }

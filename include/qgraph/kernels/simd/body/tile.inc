@@ -46,27 +46,21 @@ struct Tile {
   template <bool Depthwise>
   QGRAPH_INLINE void multiply(const TileJob& job, int first) {
     const std::byte* rows[Rows];
-    QGRAPH_UNROLL for (int r = 0; r < Rows; ++r) rows[r] =
-        job.inputs + (Depthwise ? (first + r) * job.input_stride : job.row_offsets[first + r]);
-    if constexpr (Depthwise) {
-      for (int at = 0; at < job.steps; ++at)
-        step<true>(rows, job.taps[at].input, job.weights + job.taps[at].step * Vectors * vector_bytes);
-    } else {
-      // Each tile asks for a share of the upcoming weights, which may have to come from main memory.
-      std::uintptr_t line = job.upcoming + static_cast<std::uintptr_t>(job.steps) * job.prefetch_bytes *
-                                               static_cast<unsigned>(first / Rows);
-      const std::byte* weights = job.weights;
-      const std::int32_t* offset = job.step_offsets;
-      const std::int32_t* end = offset + job.steps;
-      do {
-        step<false>(rows, *offset, weights);
-        weights += Vectors * vector_bytes;
-        if constexpr (Vectors > 2 ? Rows > 1 : Vectors == max_vectors && Rows > 4) {
-          prefetch(line);
-          line += job.prefetch_bytes;
-        }
-      } while (++offset != end);
-    }
+    QGRAPH_UNROLL for (int r = 0; r < Rows; ++r) rows[r] = job.inputs + job.row_offsets[first + r];
+    // Each dense tile asks for a share of the upcoming weights, which may have to come from main memory.
+    std::uintptr_t line = job.upcoming + static_cast<std::uintptr_t>(job.steps) * job.prefetch_bytes *
+                                             static_cast<unsigned>(first / Rows);
+    const std::byte* weights = job.weights;
+    const std::int32_t* offset = job.step_offsets;
+    const std::int32_t* end = offset + job.steps;
+    do {
+      step<Depthwise>(rows, *offset, weights);
+      weights += Vectors * vector_bytes;
+      if constexpr (!Depthwise && (Vectors > 2 ? Rows > 1 : Vectors == max_vectors && Rows > 4)) {
+        prefetch(line);
+        line += job.prefetch_bytes;
+      }
+    } while (++offset != end);
   }
 
   QGRAPH_INLINE void finish(const TileJob& job, int first) {
@@ -118,7 +112,7 @@ QGRAPH_INLINE void multiply_rows(const TileJob& job, int first, [[maybe_unused]]
 template <class Kind, bool Depthwise, int Vectors, Ending End = Ending::floats>
 void multiply(const TileJob& job) {
   int doubts = 0;
-  multiply_rows<Kind, Depthwise, Vectors, (Depthwise ? 4 : tile_rows(Vectors)), End>(job, 0, doubts);
+  multiply_rows<Kind, Depthwise, Vectors, (Depthwise && Vectors > 2 ? 4 : tile_rows(Vectors)), End>(job, 0, doubts);
   if constexpr (End != Ending::floats) {
     if (doubts > 0) rescale_doubtful<Vectors>(*job.rescale, doubts);
   }

@@ -28,7 +28,7 @@ void multiply_nonzero(const zeros::ProductJob& shared) {
     const auto* inputs = reinterpret_cast<const float*>(job.inputs + row * job.input_stride);
     std::byte* output = job.sums + row * job.sum_stride;
     const std::byte* initial = job.bias != nullptr ? job.bias : output;
-    const std::ptrdiff_t initial_stride = job.bias != nullptr ? job.block_stride : step_bytes;
+    const std::ptrdiff_t initial_stride = job.bias != nullptr ? job.bias_stride : step_bytes;
     Floats sums[zeros::vectors];
     QGRAPH_UNROLL for (int v = 0; v < zeros::vectors; ++v) sums[v] =
         constant_at<Floats>(initial + v / max_vectors * initial_stride, v % max_vectors);

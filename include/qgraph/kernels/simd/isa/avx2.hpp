@@ -1,7 +1,9 @@
 #pragma once
 
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "qgraph/core/isa.hpp"
 #include "qgraph/kernels/simd/dot.hpp"
@@ -59,6 +61,16 @@ QGRAPH_INLINE Ints load_widened(const T* from) {
   }
 }
 
+// GCC 12 makes four instructions of the portable form.
+template <class Bytes>
+QGRAPH_INLINE Words widen_bytes(Bytes bytes) {
+  if constexpr (std::same_as<Bytes, Lanes<std::int8_t, vector_bytes / 2>>) {
+    return as<Words>(_mm256_cvtepi8_epi16(as<__m128i>(bytes)));
+  } else {
+    return as<Words>(_mm256_cvtepu8_epi16(as<__m128i>(bytes)));
+  }
+}
+
 QGRAPH_INLINE Words pack_words(Ints a, Ints b) { return as<Words>(_mm256_packs_epi32(raw(a), raw(b))); }
 
 QGRAPH_INLINE Words order_words(Words packed) { return as<Words>(_mm256_permute4x64_epi64(raw(packed), 0xd8)); }
@@ -95,13 +107,28 @@ QGRAPH_INLINE Vector<std::uint8_t> look_up(const std::uint8_t* table, Vector<std
   return as<Vector<std::uint8_t>>(found[0]);
 }
 
+QGRAPH_INLINE void store_few(std::byte* to, std::uint64_t bits, int bytes) {
+  if (bytes == 4) return store(to, static_cast<std::uint32_t>(bits));
+  for (; bytes > 0; --bytes, bits >>= 8U) *to++ = static_cast<std::byte>(bits);
+}
+
 template <class V>
 QGRAPH_INLINE void store_first(void* to, V vector, int bytes) {
-  if (bytes == vector_bytes) return store(to, vector);
-  if (bytes == vector_bytes / 2) return store(to, _mm256_castsi256_si128(raw(vector)));
-  if (bytes == vector_bytes / 4) return store(to, raw(vector)[0]);
-  const V copy = vector;  // Taking the address of `vector` itself would keep it in memory on the fast paths.
-  __builtin_memcpy(to, &copy, static_cast<std::size_t>(bytes));
+  if (bytes == vector_bytes) [[likely]]
+    return store(to, vector);
+  // A masked store is slow on AMD's cores, and a call to memcpy would spill every register.
+  auto* next = static_cast<std::byte*>(to);
+  __m128i half = _mm256_castsi256_si128(raw(vector));
+  if (bytes >= 16) {
+    store(std::exchange(next, next + 16), half);
+    if (bytes == 16) return;
+    half = _mm256_extracti128_si256(raw(vector), 1);
+  }
+  if ((bytes & 8) != 0) {
+    store(std::exchange(next, next + 8), half[0]);
+    half = _mm_unpackhi_epi64(half, half);
+  }
+  if ((bytes & 7) != 0) store_few(next, static_cast<std::uint64_t>(half[0]), bytes & 7);
 }
 
 QGRAPH_INLINE std::uint32_t nonzero_lanes(Floats values) {

@@ -15,6 +15,7 @@
 namespace qgraph::simd::neon {
 
 using EightBitDot = WordDot;
+using portable::widen_bytes;
 
 #include "qgraph/kernels/simd/isa/neon.inc"
 

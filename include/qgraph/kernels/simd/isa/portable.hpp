@@ -56,6 +56,12 @@ QGRAPH_INLINE Ints load_widened(const T* from) {
   return __builtin_convertvector(load<Lanes<T, lanes>>(from), Ints);
 }
 
+// Half a vector of bytes as words. Only a set whose EightBitDot is the WordDot needs it.
+template <class Bytes>
+QGRAPH_INLINE Words widen_bytes(Bytes bytes) {
+  return __builtin_convertvector(bytes, Words);
+}
+
 template <class To, class From>
 QGRAPH_INLINE Vector<To> narrow(Vector<From> a, Vector<From> b) {
   constexpr int count = vector_bytes / sizeof(From);
