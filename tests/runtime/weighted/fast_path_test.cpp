@@ -94,7 +94,7 @@ TEST_CASE_TEMPLATE("DepthwiseConv2D is the same on every path", S, F32, U8, S8, 
     const auto op = random_options<DepthwiseConv2D>(random);
     const int channels = random_channels(random);
     const Shape filter{1, random.pick({1, 2, 3, 3, 3, 4, 5, 9}), random.pick({1, 2, 3, 3, 3, 5}),
-                       channels * random.pick({1, 1, 1, 1, 3})};
+                       channels * random.pick({1, 1, 1, 1, 2, 3, 8})};
     const Shape input = random_image(random, op, filter[1], filter[2], channels);
     const Layer layer = random_layer<S>(random, op, random_spec(random, input, filter));
     check_paths_agree(layer.model, layer.inputs);

@@ -11,6 +11,7 @@
 #include "qgraph/runtime/kernel.hpp"
 #include "qgraph/runtime/operators/fast_layer.hpp"
 #include "qgraph/runtime/operators/hybrid.hpp"
+#include "qgraph/runtime/operators/map_step.hpp"
 
 namespace qgraph {
 namespace detail {
@@ -25,8 +26,30 @@ inline void absorb_padding(const Preparation& node, Window& window) {
   window.x.padding += border->left;
 }
 
+// A layer that makes a few outputs of each input channel would leave most lanes empty. With each input repeated as
+// often, it is a plain depthwise one.
+inline Step repeated_inputs_step(const Preparation& node, ConvolutionShape shape,
+                                 const std::shared_ptr<AnyLayer>& layer) {
+  const std::int64_t copies = shape.group_outputs();
+  const std::int64_t count = layer->input.shape.elements();
+  const std::int64_t width = width_of(layer->input);
+  shape.input_channels = shape.groups = shape.output_channels;
+  std::optional<simd::Convolution> plan = layer->plan(node, shape);
+  if (!plan) return {};
+  auto fast =
+      std::make_unique<FastLayer>(node, layer, std::move(*plan), static_cast<std::size_t>(count * copies * width));
+  fast->pack_once();
+  return [=, fast = std::move(fast), spread = simd::spread_routine(node.kernels())] {
+    spread(fast->layer().input.data, count, width, copies * width, fast->spare());
+    fast->run(fast->spare(), fast->layer().output.writable());
+  };
+}
+
 inline Step fast_convolution_step(const Preparation& node, const ConvolutionShape& shape,
                                   const std::shared_ptr<AnyLayer>& layer) {
+  const int outputs = shape.group_outputs();
+  if (layer->is_constant && shape.groups > 1 && shape.group_inputs() == 1 && outputs > 1 && outputs < 8)
+    return repeated_inputs_step(node, shape, layer);
   std::optional<simd::Convolution> plain = layer->plan(node, shape);
   if (!plain) return {};
   const simd::FoldedPixels folded{shape, plain->product().routines()};

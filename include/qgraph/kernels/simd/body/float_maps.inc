@@ -38,7 +38,7 @@ QGRAPH_INLINE Floats of_one(Floats x, [[maybe_unused]] const FormulaConstants& c
   if constexpr (Which == Formula::round) return whole_number<0>(x);
   if constexpr (Which == Formula::exp) return exp(x);
   if constexpr (Which == Formula::log) return log(x);
-  if constexpr (Which == Formula::elu) return x < 0 ? exp_minus_one(x) : x;
+  if constexpr (Which == Formula::elu) return elu(x);
   if constexpr (Which == Formula::logistic) return logistic(x);
   if constexpr (Which == Formula::swish) return clamped(x * logistic(x), constants.clamp);
   if constexpr (Which == Formula::tanh) return tanh(x);

@@ -12,8 +12,7 @@ struct QuantizeMap {
 
   QGRAPH_INLINE Ints operator()(const MapJob& job, std::int64_t at) const {
     const Floats steps = load<Floats>(job.in<float>(0) + at) / scale;
-    const Floats size = size_of(steps);
-    return round_away(size >= 0 ? with_sign(at_most(size, splat(0x1p20F)), sign_of(steps)) : Floats{});  // NaN is 0.
+    return round_away(bounded(size_of(steps) >= 0 ? steps : Floats{}, -0x1p20F, 0x1p20F));  // NaN is 0.
   }
 };
 
