@@ -231,9 +231,8 @@ TEST_CASE_TEMPLATE("layers with the same weights keep one packed copy, and their
   Random random{4};
   const Array input = random.array<typename S::Activation>({1, 200});
   const Array filter = random.array<typename S::Weight>({150, 200});
-  constexpr bool quantized = std::integral<typename S::Activation>;
   const auto parameters = [](float scale, int zero) {
-    return quantized ? affine(scale, S::symmetric_weights ? 0 : zero) : Quantization{};
+    return std::same_as<S, F32> ? Quantization{} : affine(scale, S::symmetric_weights ? 0 : zero);
   };
   const auto model_of = [&](int layers) {
     GraphBuilder builder;
