@@ -123,7 +123,7 @@ TEST_CASE("simple float functions give the same bits on every path, also at the 
   const auto check = [](const std::vector<Input>& inputs, const auto&... ops) {
     (check_node(ops, inputs, {Tensor{}}, &identical), ...);
   };
-  check(one, Abs{}, Neg{}, Ceil{}, Floor{}, Round{}, Sqrt{}, Rsqrt{}, Square{}, HardSwish{}, Relu{}, Relu6{},
+  check(one, Abs{}, Neg{}, Sign{}, Ceil{}, Floor{}, Round{}, Sqrt{}, Rsqrt{}, Square{}, HardSwish{}, Relu{}, Relu6{},
         ReluN1To1{}, LeakyRelu{.alpha = 0.3F});
   check(two, Add{}, Div{}, Maximum{}, Minimum{});
   for (const float exponent : {2.F, 3.F})
@@ -134,6 +134,13 @@ TEST_CASE("vector curves follow their formulas in double, also in the tails") {
   check_curve(Exp{}, [](double x) { return std::exp(x); });
   check_curve(
       Log{}, [](double x) { return std::log(x); }, sweep(edges));
+  std::vector<float> angles = edges;
+  for (int quarters = 1; quarters < 30000; quarters += 7)
+    angles.push_back(static_cast<float>(quarters * std::numbers::pi / 2));  // Where most digits cancel.
+  check_curve(
+      Sin{}, [](double x) { return std::sin(x); }, sweep(angles));
+  check_curve(
+      Cos{}, [](double x) { return std::cos(x); }, sweep(angles));
   check_curve(Elu{}, [](double x) { return x < 0 ? std::expm1(x) : x; });
   check_curve(Logistic{}, [](double x) { return 1 / (1 + std::exp(-x)); });
   check_curve(Tanh{}, [](double x) { return std::tanh(x); });

@@ -42,7 +42,7 @@ TEST_CASE("pools are the same on every path") {
     PoolOperator pool;
     pool.padding = whole ? Padding::valid : random.pick({Padding::same, Padding::valid});
     pool.filter_height = whole ? shape[1] : random.between(1, 5);
-    pool.filter_width = whole ? shape[2] : random.between(1, 5);
+    pool.filter_width = whole ? shape[2] : random.between(1, 9);
     pool.stride_h = random.between(1, 3);
     pool.stride_w = random.between(1, 3);
     pool.activation = random.pick({Activation::none, Activation::none, Activation::relu, Activation::relu6});
@@ -68,6 +68,18 @@ TEST_CASE("reductions are the same on every path") {
     const std::vector searched{type == ElementType::float32 ? with_ties(random, shape) : inputs[0], inputs[1]};
     check_node(ArgMax{}, searched);
     check_node(ArgMin{}, searched);
+  }
+}
+
+TEST_CASE("the position of an extreme in many short rows is the same on every path") {
+  Random random{0};
+  for (int length = 1; length <= 8; ++length) {
+    const Shape shape{77, length};
+    for (const Input& input : {with_ties(random, shape), random_input(random, ElementType::int8, shape),
+                               random_input(random, ElementType::uint8, shape)}) {
+      check_node(ArgMax{}, {input, constant_ints({1})});
+      check_node(ArgMin{}, {input, constant_ints({1})});
+    }
   }
 }
 

@@ -66,6 +66,27 @@ TEST_CASE_TEMPLATE("TransposeConv is the same on every path, whatever its filter
   }
 }
 
+TEST_CASE("Conv3D is the same on every path") {
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    CAPTURE(seed);
+    Random random{seed};
+    const auto some = [&] {
+      return std::array{random.pick({1, 1, 2}), random.pick({1, 1, 2}), random.pick({1, 1, 2})};
+    };
+    const bool is_plain = seed % 4 == 0;  // As Winograd's method needs it.
+    Conv3D op{.padding = random.pick({Padding::same, Padding::valid}),
+              .activation = random.pick({Activation::none, Activation::relu})};
+    if (!is_plain) op.strides = some();
+    if (!is_plain) op.dilations = some();
+    const Shape filter{random.between(1, 3), is_plain ? 3 : random.between(1, 3), is_plain ? 3 : random.between(1, 3),
+                       random.pick({1, 3, 8}), random.pick({1, 9, 16})};
+    const Shape input{random.between(1, 2), random.between(5, 6), random.pick({5, 26}), random.pick({6, 27}),
+                      filter[3]};
+    const Layer layer = random_layer<F32>(random, op, {.input = input, .filter = filter, .has_bias = seed % 3 > 0});
+    check_paths_agree(layer.model, layer.inputs);
+  }
+}
+
 TEST_CASE_TEMPLATE("BatchMatMul is the same on every path", S, F32, S8, S16, S16x8) {
   using T = typename S::Activation;
   for (unsigned seed = 0; seed < 40; ++seed) {

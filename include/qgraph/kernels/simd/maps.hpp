@@ -30,6 +30,7 @@ enum class Formula : std::uint8_t {
   hard_swish,
   absolute,
   negate,
+  sign,
   square,
   root,
   inverse_root,
@@ -40,6 +41,8 @@ enum class Formula : std::uint8_t {
   // These are within about 10^-5 of their true values, relatively.
   exp,
   log,
+  sine,
+  cosine,
   elu,
   logistic,
   swish,

@@ -44,6 +44,34 @@ QGRAPH_API Step fast_reduce_step(const Preparation& node, const simd::FlippedFol
   });
 }
 
+// Pools rows of the output. The largest of a wide window is that of its columns, which neighbouring windows share.
+struct FastPool {
+  void (*routine)(const simd::PoolJob&);
+  simd::PoolJob whole;
+  std::int64_t pixel_bytes;
+  bool by_columns;
+
+  void operator()(const RowJob& job) const {
+    simd::PoolJob part = whole;
+    part.input = job.inputs[0];
+    part.input_row = job.input_row;
+    part.output = job.output;
+    part.first = job.rows.first;
+    part.last = job.rows.end;
+    if (!by_columns) return routine(part);
+
+    const WindowAxis& x = whole.window.x;
+    part.window.x = {.input = x.input, .output = x.input};
+    part.output = job.scratch;
+    simd::PoolJob across{{.x = x}, whole.channels, whole.flip, whole.clamp, job.scratch, 0, job.output, 0, 1};
+    for (; part.first < job.rows.end; ++part.first, across.output += x.output * pixel_bytes) {
+      part.last = part.first + 1;
+      routine(part);
+      routine(across);
+    }
+  }
+};
+
 QGRAPH_API Step fast_pool_step(const Preparation& node, const simd::FlippedFold& way, bool averages,
                                const Window& window, Clamp<float> clamp) {
   const Value& input = node.input(0);
@@ -52,20 +80,18 @@ QGRAPH_API Step fast_pool_step(const Preparation& node, const simd::FlippedFold&
   if (!averages && input.type == ElementType::int8) clamp = {clamp.low + 128, clamp.high + 128};
   return try_fast_path(node, "vectors", [&] {
     const double vectors = static_cast<double>(divide_up(input.shape[3] * way.fold.total_bytes, 64));
-    return by_rows(node, {.images = window.batches,
-                          .y = window.y,
-                          .nanoseconds = static_cast<double>(window.output_pixels()) * vectors *
-                                         (1.5 + 0.3 * static_cast<double>(window.taps())),
-                          .run = [routine = way.fold.pool,
-                                  whole = simd::PoolJob{window, input.shape[3], way.flip, clamp}](const RowJob& job) {
-                            simd::PoolJob part = whole;
-                            part.input = job.inputs[0];
-                            part.input_row = job.input_row;
-                            part.output = job.output;
-                            part.first = job.rows.first;
-                            part.last = job.rows.end;
-                            routine(part);
-                          }});
+    const auto all_taps = static_cast<double>(window.taps());
+    const double shared_taps =
+        6.0 + window.x.taps + static_cast<double>(window.y.taps) * window.x.input / window.x.output;
+    const bool by_columns = !averages && shared_taps < all_taps;
+    const std::int64_t pixel_bytes = input.shape[3] * width_of(input);
+    return by_rows(
+        node, {.images = window.batches,
+               .y = window.y,
+               .nanoseconds = static_cast<double>(window.output_pixels()) * vectors *
+                              (1.5 + 0.3 * (by_columns ? shared_taps : all_taps)),
+               .scratch_bytes = by_columns ? static_cast<std::size_t>(window.x.input * pixel_bytes) + buffer_slack : 0,
+               .run = FastPool{way.fold.pool, {window, input.shape[3], way.flip, clamp}, pixel_bytes, by_columns}});
   });
 }
 

@@ -33,6 +33,11 @@ class FastLayer {
   [[nodiscard]] const AnyLayer& layer() const { return *layer_; }
   [[nodiscard]] const simd::Convolution& convolution() const { return convolution_; }
 
+  // Tells profiles of a method that the planner chose.
+  void name_method(const Preparation& node) const {
+    if (convolution_.is_winograd()) node.name_kernel(text("winograd ", node.kernels()));
+  }
+
   // Packs the layer's present bias, and its weights from element `first` on.
   void pack(std::int64_t first = 0) {
     const LayerData data = layer_->data();

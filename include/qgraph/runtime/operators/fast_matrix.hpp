@@ -2,10 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <utility>
 
+#include "qgraph/kernels/simd/stacked_slices.hpp"
 #include "qgraph/kernels/simd/transposed.hpp"
 #include "qgraph/kernels/strided_copy.hpp"
 #include "qgraph/runtime/operators/fast_layer.hpp"
@@ -28,6 +30,31 @@ inline Step fast_transposed_step(const Preparation& node, const ConvolutionShape
           width = bytes_of(type)] {
     fast->run(input.data(), fast->spare());
     phases.spread(fast->spare(), width, fast->layer().output.writable());
+  };
+}
+
+inline Step fast_volume_step(const Preparation& node, const reference::VolumeShape& shape,
+                             const std::shared_ptr<AnyLayer>& layer) {
+  const std::int64_t pixels = std::int64_t{shape.window.y.input} * shape.window.x.input;
+  constexpr std::int64_t most = std::numeric_limits<int>::max();
+  if (!layer->is_constant || pixels == 0 || pixels > most || layer->weights.shape.elements() > most) return {};
+  simd::StackedSlices slices{shape};
+  const ConvolutionShape convolution = slices.convolution();
+  std::optional<simd::Convolution> planned = layer->plan(node, convolution);
+  const auto together = static_cast<std::size_t>(convolution.window.batches);
+  if (!planned || !node.session().budget().allows(slices.image_bytes())) return {};
+  auto fast = std::make_unique<FastLayer>(node, layer, std::move(*planned), together * slices.image_bytes());
+  fast->pack_as(slices);
+  fast->name_method(node);
+  return [together, slices = std::move(slices), fast = std::move(fast),
+          count = std::int64_t{shape.window.batches} * shape.z.output,
+          run_bytes = bytes_of(ElementType::float32, convolution.window.output_pixels() * shape.output_channels)] {
+    std::byte* output = fast->layer().output.writable();
+    for (std::int64_t slice = 0; slice < count; output += run_bytes) {
+      for (std::size_t at = 0; at < together; ++at)
+        slices.stack(fast->layer().input.data, slice++, fast->spare() + at * slices.image_bytes());
+      fast->run(fast->spare(), output);
+    }
   };
 }
 

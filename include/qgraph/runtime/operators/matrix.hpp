@@ -75,11 +75,10 @@ struct Kernel<Conv3D> {
     if (node.output().shape.elements() == 0) return {};
     const Shape& filter_shape = node.input(1).shape;
     const Window window{node.input(0).shape[0], op.slide(node, 1), op.slide(node, 2)};
-    return [shape = reference::VolumeShape{op.slide(node, 0), window, filter_shape[3], filter_shape[4]},
-            arithmetic = layer_arithmetic<T>(node, {.activation = op.activation}), input = node.in<T>(0),
-            filter = node.in<T>(1), bias = node.in<T>(2), output = node.out<T>()] {
-      reference::convolution_3d(shape, arithmetic, input.data(), filter.data(), bias.data(), output.data());
-    };
+    using Layer = detail::TypedLayer<T, T, T, T>;
+    return detail::layer_step(node, reference::VolumeShape{op.slide(node, 0), window, filter_shape[3], filter_shape[4]},
+                              "im2col", Layer::make(node, {.channel_axis = 4, .activation = op.activation}),
+                              &detail::fast_volume_step, &Layer::convolve_volumes);
   }
 };
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "qgraph/kernels/reference/convolution.hpp"
+#include "qgraph/kernels/reference/convolution_3d.hpp"
 #include "qgraph/kernels/reference/matmul.hpp"
 #include "qgraph/kernels/reference/transpose_convolution.hpp"
 #include "qgraph/kernels/simd/convolution.hpp"
@@ -121,6 +122,11 @@ class TypedLayer final : public AnyLayer {
     reference::transpose_convolution({shape.window, shape.input_channels, shape.output_channels}, arithmetic_of(layer),
                                      as<In>(data.input), as<Weight>(data.weights), as<Bias>(data.bias),
                                      reinterpret_cast<Out*>(data.output));
+  }
+
+  static void convolve_volumes(const AnyLayer& layer, const reference::VolumeShape& shape, const LayerData& data) {
+    reference::convolution_3d(shape, arithmetic_of(layer), as<In>(data.input), as<Weight>(data.weights),
+                              as<Bias>(data.bias), reinterpret_cast<Out*>(data.output));
   }
 
   static void multiply(const AnyLayer& layer, const MatMulShape& shape, const LayerData& data) {

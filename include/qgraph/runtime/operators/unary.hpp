@@ -37,8 +37,8 @@ inline Real real(const Floor& /*op*/) { return {[](float x) { return std::floor(
 inline Real real(const Round& /*op*/) { return {[](float x) { return std::nearbyint(x); }, Formula::round}; }
 inline Real real(const Exp& /*op*/) { return {[](float x) { return std::exp(x); }, Formula::exp}; }
 inline Real real(const Log& /*op*/) { return {[](float x) { return std::log(x); }, Formula::log}; }
-inline Real real(const Sin& /*op*/) { return {[](float x) { return std::sin(x); }}; }
-inline Real real(const Cos& /*op*/) { return {[](float x) { return std::cos(x); }}; }
+inline Real real(const Sin& /*op*/) { return {[](float x) { return std::sin(x); }, Formula::sine}; }
+inline Real real(const Cos& /*op*/) { return {[](float x) { return std::cos(x); }, Formula::cosine}; }
 inline Real real(const Sqrt& /*op*/) { return {[](float x) { return std::sqrt(x); }, Formula::root}; }
 inline Real real(const Rsqrt& /*op*/) { return {[](float x) { return 1 / std::sqrt(x); }, Formula::inverse_root}; }
 inline Real real(const Square& /*op*/) { return {[](float x) { return x * x; }, Formula::square}; }
@@ -71,7 +71,9 @@ inline Step float_step(const Preparation& node, const LeakyRelu& op) {
   return unary_step<float>(node, [alpha = op.alpha](float x) { return choose(x > 0, x, x * alpha); });
 }
 
-inline Step float_step(const Preparation& node, const Sign& op) { return unary_step<float>(node, plain(op)); }
+inline Step float_step(const Preparation& node, const Sign& op) {
+  return float_step(node, Real{plain(op), Formula::sign});
+}
 
 template <class Op>
 Step float_step(const Preparation& node, [[maybe_unused]] const Op& op) {

@@ -39,6 +39,7 @@ inline Step repeated_inputs_step(const Preparation& node, ConvolutionShape shape
   auto fast =
       std::make_unique<FastLayer>(node, layer, std::move(*plan), static_cast<std::size_t>(count * copies * width));
   fast->pack_once();
+  node.name_kernel(text(fast_layer_name(shape), " ", node.kernels()));
   return [=, fast = std::move(fast), spread = simd::spread_routine(node.kernels())] {
     spread(fast->layer().input.data, count, width, copies * width, fast->spare());
     fast->run(fast->spare(), fast->layer().output.writable());
@@ -57,7 +58,7 @@ inline Step fast_convolution_step(const Preparation& node, const ConvolutionShap
   std::optional<simd::Convolution> wide = may_fold ? layer->plan(node, folded.convolution()) : std::nullopt;
   const bool folds = wide && wide->nanoseconds() < plain->nanoseconds();
   auto fast = std::make_unique<FastLayer>(node, layer, std::move(folds ? *wide : *plain));
-  if (fast->convolution().is_winograd()) node.name_kernel(text("winograd ", node.kernels()));
+  fast->name_method(node);
   if (layer->is_constant) {
     folds ? fast->pack_as(folded) : fast->pack_once();
     node.offer_rows(std::make_shared<const RowKernel>(fast->by_rows()));

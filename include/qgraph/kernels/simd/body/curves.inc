@@ -1,4 +1,5 @@
-// The exponential on vectors, and what is made of it. The polynomials are fitted for the least greatest error.
+// The exponential on vectors, what is made of it, the logarithm and the sine.
+// The polynomials are fitted for the least greatest error.
 
 template <std::size_t Count>
 QGRAPH_INLINE Floats polynomial(Floats x, const float (&highest_first)[Count]) {
@@ -88,4 +89,32 @@ QGRAPH_INLINE Floats log(Floats x) {
   const Floats plain = dot(FloatDot{}, s * series, power, splat(std::numbers::ln2_v<float>));
   const Floats outside = x == 0 ? splat(-infinity) : splat(std::numeric_limits<float>::quiet_NaN());
   return x > 0 ? (x < infinity ? plain : x) : outside;
+}
+
+// Past `limit` in size, the vector form would lose too many digits of the angle.
+[[gnu::noinline]] inline Floats sine_of_large(Floats x, Floats results, float limit, bool cosine) {
+  for (int lane = 0; lane < lanes; ++lane) {
+    if (__builtin_fabsf(x[lane]) > limit) results[lane] = cosine ? __builtin_cosf(x[lane]) : __builtin_sinf(x[lane]);
+  }
+  return results;
+}
+
+// Either is ± the sine of what is left of x after whole half turns; for the cosine, those start at a quarter turn.
+template <bool Cosine>
+QGRAPH_INLINE Floats sine(Floats x) {
+  constexpr float limit = 32768;
+  const Floats magic = splat(0x1.8p23F);  // Adding it leaves the nearest whole number in the low bits.
+  const Floats turns = unfused(dot(FloatDot{}, splat(Cosine ? 0.5F : 0.0F), x, splat(std::numbers::inv_pi_v<float>)));
+  const Floats whole = unfused(turns + magic);
+  const Floats quarters = (whole - magic) * 2 - (Cosine ? 1.0F : 0.0F);
+  Floats rest = x;
+  // π / 2 in parts, all but the last short enough for their products to be exact.
+  constexpr float parts[] = {0x1.92p0F, 0x1.fbp-12F, 0x1.51p-22F, 0x1.0b4612p-34F};
+  QGRAPH_UNROLL for (const float part : parts) rest = dot(FloatDot{}, rest, quarters, splat(-part));
+  const Floats series = polynomial(rest * rest, {2.60383217e-06F, -0.00019808764F, 0.0083330553F, -0.166666597F, 1.0F});
+  const Floats size = at_most(size_of(rest * series), splat(1.0F));
+  const Floats results = with_sign(size, sign_of(Cosine ? rest : (x == 0 ? x : rest)) ^ (as<Uints>(whole) << 31U));
+  if (nonzero_lanes(size_of(x) > limit ? x : Floats{}) != 0) [[unlikely]]
+    return sine_of_large(x, results, limit, Cosine);
+  return results;
 }

@@ -29,6 +29,7 @@ QGRAPH_INLINE Floats of_one(Floats x, [[maybe_unused]] const FormulaConstants& c
   if constexpr (Which == Formula::hard_swish) return x * clamped(x + 3, {0, 6}) / 6;
   if constexpr (Which == Formula::absolute) return size_of(x);
   if constexpr (Which == Formula::negate) return -x;
+  if constexpr (Which == Formula::sign) return to_floats((x < 0) - (x > 0));  // True is -1.
   if constexpr (Which == Formula::square) return x * x;
   if constexpr (Which == Formula::cube) return x * x * x;
   if constexpr (Which == Formula::root) return square_root(x);
@@ -38,6 +39,7 @@ QGRAPH_INLINE Floats of_one(Floats x, [[maybe_unused]] const FormulaConstants& c
   if constexpr (Which == Formula::round) return whole_number<0>(x);
   if constexpr (Which == Formula::exp) return exp(x);
   if constexpr (Which == Formula::log) return log(x);
+  if constexpr (Which == Formula::sine || Which == Formula::cosine) return sine<Which == Formula::cosine>(x);
   if constexpr (Which == Formula::elu) return elu(x);
   if constexpr (Which == Formula::logistic) return logistic(x);
   if constexpr (Which == Formula::swish) return clamped(x * logistic(x), constants.clamp);

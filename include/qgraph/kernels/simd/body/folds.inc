@@ -145,11 +145,29 @@ QGRAPH_INLINE Floats load_flipped(const T* from, std::uint32_t flip) {
   return as<Floats>(as<Uints>(load_floats(from)) ^ flip);
 }
 
+// One element of each of `lanes` rows.
+template <class T, int... Lane>
+QGRAPH_INLINE Floats load_column(const T* from, std::int64_t stride, std::uint32_t flip,
+                                 std::integer_sequence<int, Lane...> /*lanes*/) {
+  using Lanes32 = Vector<std::conditional_t<std::same_as<T, float>, float, std::int32_t>>;
+  return as<Floats>(as<Uints>(__builtin_convertvector((Lanes32{from[Lane * stride]...}), Floats)) ^ flip);
+}
+
 template <class T>
 void find_in_rows(const FoldJob& shared) {
   const FoldJob job = shared;
   const auto columns = static_cast<std::int32_t>(job.columns);
-  for (std::int64_t first = 0; first < job.rows; first += lanes) {
+  std::int64_t first = 0;
+  // Short rows take a lane each, which saves comparing across lanes.
+  for (; columns <= 6 && first + lanes <= job.rows; first += lanes) {
+    constexpr std::make_integer_sequence<int, lanes> all{};
+    const T* from = reinterpret_cast<const T*>(job.input) + first * job.stride;
+    Leader leader{load_column(from, job.stride, job.flip, all), Ints{}};
+    for (std::int32_t at = 1; at < columns; ++at)
+      leader.offer(load_column(from + at, job.stride, job.flip, all), splat(at));
+    store(job.totals + first * lane_bytes, leader.positions);
+  }
+  for (; first < job.rows; first += lanes) {
     const auto rows = static_cast<int>(std::min<std::int64_t>(job.rows - first, lanes));
     Leader leaders[lanes];
     Floats values[lanes];
