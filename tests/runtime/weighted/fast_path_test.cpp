@@ -1,5 +1,6 @@
 #include <memory_resource>
 
+#include "qgraph/ops/matrix.hpp"
 #include "support/layers.hpp"
 #include "support/models.hpp"
 #include "support/paths.hpp"
@@ -254,6 +255,21 @@ TEST_CASE_TEMPLATE("layers with the same weights keep one packed copy, and their
   };
   check_paths_agree(model_of(12), std::vector{input});
   CHECK(bytes_held(model_of(12)) < 6 * bytes_held(model_of(1)));
+}
+
+TEST_CASE("a filter that meets mostly padding takes no memory for it") {
+  Random random{5};
+  for (const Layer& layer :
+       {random_layer<F32>(random, DepthwiseConv2D{.dilation_w = 4095}, {{1, 4, 4, 16}, {1, 2, 90, 16}}),
+        random_layer<S8>(random, DepthwiseConv2D{.dilation_w = 900}, {{1, 8, 8, 32}, {1, 31, 31, 32}}),
+        random_layer<F32>(random, Conv3D{.strides = {1, 64, 64}}, {{1, 1, 64, 64, 1}, {2000, 1, 1, 1, 1}}),
+        random_layer<F32>(random, Conv3D{.strides = {1, 8, 8}}, {{1, 64, 32, 32, 1}, {64, 1, 1, 1, 1}})}) {
+    LimitedMemory memory;
+    Interpreter interpreter{layer.model, {.scratch_memory = &memory}};
+    CHECK(memory.bytes() < 1 << 20);
+    CHECK(agree(Interpreter{layer.model, {.kernels = Kernels::reference}}.run(layer.inputs)[0],
+                interpreter.run(layer.inputs)[0]));
+  }
 }
 
 TEST_CASE("without memory for im2col, the reference path gives the result") {

@@ -26,7 +26,7 @@ class DepthwiseStrips {
 
     // Neighbouring rows of outputs share lines, unless these lie so far apart that most would serve none.
     const int shared_step = std::gcd(y.stride, gap);
-    const auto cached_lines = static_cast<int>(cached_bytes / (reach(x, x.output) * pixel_bytes_));
+    const auto cached_lines = static_cast<int>(strip_bytes / (reach(x, x.output) * pixel_bytes_));
     rows_ = std::min(std::clamp(cached_lines / (y.stride / shared_step), 4, 2 * panel_pixels), y.output);
     const std::int64_t lines = (std::int64_t{rows_ - 1} * y.stride + std::int64_t{groups - 1} * gap) / shared_step + 1;
     if (x.output > widest_shared || lines > std::int64_t{rows_} * groups) rows_ = 1;
@@ -49,10 +49,12 @@ class DepthwiseStrips {
     }
   }
 
-  /// Whether the offsets in a strip fit its tables, for the widest block that there is.
+  /// Whether a strip stays in proportion to the image and the filter, which one of mostly padding does not, and small
+  /// enough for offsets of 32 bits.
   static bool can_hold(const Window& window) {
-    const Window own = upright(window);
-    return 256.0 * static_cast<double>(reach(own.x, widest_shared)) * own.y.taps * std::min(own.y.dilation, 256) < 2e9;
+    const auto [batches, y, x] = upright(window);
+    const std::int64_t pixels = y.taps * reach(x, std::min(x.output, widest_shared));  // For one row of outputs.
+    return pixels < 1 << 20 && (pixels - 32768) / 16 < std::int64_t{y.input} * x.input + window.taps();
   }
 
   /// Makes the outputs of `block` for `count` pixels from `first` on.
@@ -76,8 +78,7 @@ class DepthwiseStrips {
   }
 
  private:
-  static constexpr std::ptrdiff_t cached_bytes = 24576;
-  static constexpr int widest_shared = 256;
+  static constexpr int widest_shared = 256;  // Longer rows of outputs are done in pieces, a row at a time.
 
   // From the first input of so many outputs to their last.
   static std::ptrdiff_t reach(const WindowAxis& axis, int outputs) {
@@ -89,29 +90,24 @@ class DepthwiseStrips {
   void fill(const Product& product, const Work& work, const Block& block, const PixelRun& start, int rows,
             int columns) const {
     const auto& [batches, y, x] = window_;
-    const int left = x.source(start.x, 0);
-    const auto pixels = static_cast<int>(reach(x, columns));
-    const int begin = std::clamp(left, 0, x.input);
-    const int before = std::clamp(-left, 0, pixels);
-    const int inside = std::clamp(x.input - begin, 0, pixels - before);
+    const PaddedRun line = PaddedRun::of(x, x.source(start.x, 0), static_cast<int>(reach(x, columns)));
     const std::ptrdiff_t skipped = work.input_row * product.shape().window.x.input;
     const std::ptrdiff_t input_stride = product.input_bytes(product.shape().input_channels);
-    product.routines(block).interleave({.input = work.input + product.input_bytes(block.first_channel),
-                                        .origin = (start.image * y.input * x.input + begin - skipped) * input_stride,
-                                        .pixel_stride = input_stride,
-                                        .row_stride = x.input * input_stride,
-                                        .top = y.source(start.y, 0),
-                                        .bottom = std::min(y.source(start.y + rows - 1, y.taps - 1) + 1, y.input),
-                                        .dilation = y.dilation,
-                                        .line_step = line_step_,
-                                        .lines = lines_for(rows),
-                                        .before = before,
-                                        .count = inside,
-                                        .after = pixels - before - inside,
-                                        .zero = work.zero,
-                                        .strip = work.scratch + strip_at_,
-                                        .strip_pixel_stride = pixel_bytes_,
-                                        .pitch = pitch_});
+    product.routines(block).interleave(
+        {.input = work.input + product.input_bytes(block.first_channel),
+         .origin = (start.image * y.input * x.input + line.first - skipped) * input_stride,
+         .pixel_stride = input_stride,
+         .row_stride = x.input * input_stride,
+         .top = y.source(start.y, 0),
+         .bottom = std::min(y.source(start.y + rows - 1, y.taps - 1) + 1, y.input),
+         .dilation = y.dilation,
+         .line_step = line_step_,
+         .lines = lines_for(rows),
+         .pixels = line,
+         .zero = work.zero,
+         .strip = work.scratch + strip_at_,
+         .strip_pixel_stride = pixel_bytes_,
+         .pitch = pitch_});
   }
 
   Window window_;

@@ -63,6 +63,22 @@ struct Im2colJob {
   std::ptrdiff_t panel_stride = 0;  ///< In bytes.
 };
 
+/// Neighbouring positions along an axis: padding, then some of the input, then padding.
+struct PaddedRun {
+  int before = 0;
+  int first = 0;  ///< The first position inside the input.
+  int count = 0;
+  int after = 0;
+
+  /// `length` positions from `start` on.
+  static constexpr PaddedRun of(const WindowAxis& axis, int start, int length) {
+    const int before = std::clamp(-start, 0, length);
+    const int first = std::clamp(start, 0, axis.input);
+    const int count = std::min(axis.input - first, length - before);
+    return {before, first, count, length - before - count};
+  }
+};
+
 /// Copies elements as inputs of the Dot, between two runs of padding. It may write a vector past the end.
 struct PadJob {
   const std::byte* input = nullptr;
@@ -93,9 +109,7 @@ struct InterleaveJob {
   int dilation = 0;   ///< From one row of a line to the next.
   int line_step = 0;  ///< From the first row of a line to that of the next.
   int lines = 0;
-  int before = 0;  ///< Pixels of padding.
-  int count = 0;
-  int after = 0;
+  PaddedRun pixels;  ///< Of each line.
   std::int32_t zero = 0;
   std::byte* strip = nullptr;
   std::ptrdiff_t strip_pixel_stride = 0;

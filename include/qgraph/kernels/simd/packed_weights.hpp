@@ -49,8 +49,8 @@ struct Block {
   int first_channel = 0;
   int channels = 0;
   int vectors = 0;
-  std::ptrdiff_t row_bytes = 0;  ///< Of one step of its weights, and of one row of its sums.
-  std::size_t offset = 0;
+  std::ptrdiff_t row_bytes = 0;   ///< Of one step of its weights, and of one row of its sums.
+  std::size_t offset = 0;         ///< Of its part of the memory, which starts with its header.
   std::size_t header_offset = 0;  ///< The same, unless the headers lie apart from the weights.
   std::size_t passes = 0;         ///< Without those at the end whose weights are all 0.
 };

@@ -39,6 +39,9 @@ class ScratchLayout {
 /// The pixels that meet one block of weights together: a whole number of tiles, whose sums fit the first cache.
 inline constexpr int panel_pixels = 96;
 
+/// The size that a strip of padded rows aims at: most of the first cache.
+inline constexpr std::ptrdiff_t strip_bytes = 24576;
+
 /// Calls `action(first, count)` for panels of `size`. The last one takes a remainder of up to half a panel.
 template <class Action>
 void for_each_panel(std::int64_t first, std::int64_t count, int size, const Action& action) {

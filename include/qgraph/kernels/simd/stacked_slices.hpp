@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -16,7 +17,14 @@ namespace qgraph::simd {
 /// that it reads.
 class StackedSlices {
  public:
-  /// No size in `shape` is 0.
+  /// Whether it can take the layer. Where most taps meet padding, an image would be many times the input's size.
+  static bool can_run(const reference::VolumeShape& shape) {
+    const auto fits = [](std::int64_t size) { return size > 0 && size <= std::numeric_limits<int>::max(); };
+    return fits(std::int64_t{shape.window.y.input} * shape.window.x.input) && fits(shape.window.taps()) &&
+           fits(std::int64_t{shape.z.taps} * shape.input_channels) && shape.z.taps / 8 <= shape.z.input;
+  }
+
+  /// `shape` passes can_run().
   explicit StackedSlices(const reference::VolumeShape& shape)
       : shape_{shape},
         pixels_{std::int64_t{shape.window.y.input} * shape.window.x.input},
@@ -25,8 +33,9 @@ class StackedSlices {
   /// It makes one slice or, where these are too small to make up for reading the weights, those of a volume.
   [[nodiscard]] ConvolutionShape convolution() const {
     const auto& [batches, y, x] = shape_.window;
-    const int slices = std::int64_t{y.output} * x.output < 512 ? shape_.z.output : 1;
-    return {{slices, y, x}, shape_.z.taps * shape_.input_channels, shape_.output_channels};
+    const bool is_small = std::int64_t{y.output} * x.output < 512 &&
+                          image_bytes() <= most_volume_bytes / static_cast<std::size_t>(shape_.z.output);
+    return {{is_small ? shape_.z.output : 1, y, x}, shape_.z.taps * shape_.input_channels, shape_.output_channels};
   }
 
   /// The size of one of its images.
@@ -54,6 +63,8 @@ class StackedSlices {
   }
 
  private:
+  static constexpr std::size_t most_volume_bytes = std::size_t{8} << 20U;
+
   [[nodiscard]] std::size_t pixel_bytes() const {
     return static_cast<std::size_t>(shape_.input_channels) * sizeof(float);
   }

@@ -19,7 +19,7 @@ class StripPanels {
     const std::ptrdiff_t pixel_bytes =
         std::ptrdiff_t{product.shape().input_channels} * lane_bytes / product.routines().group;
     pitch_ = round_up(width_ * pixel_bytes, 64) + 64;
-    const int cached = static_cast<int>(std::clamp<std::ptrdiff_t>(24576 / (pitch_ * window_.y.stride), 4, 32));
+    const int cached = static_cast<int>(std::clamp<std::ptrdiff_t>(strip_bytes / (pitch_ * window_.y.stride), 4, 32));
     lines_ = std::min(std::max(cached, divide_up(2 * panel_pixels, window_.x.output)), window_.y.output);
     product.reserve(scratch, most_in_panel(std::int64_t{lines_} * window_.x.output, panel_pixels));
     strip_at_ = scratch.reserve(((lines_ - 1) * window_.y.stride + window_.y.taps) * pitch_);
@@ -68,12 +68,11 @@ class StripPanels {
  private:
   void copy_row(const Product& product, const Work& work, std::int64_t top, int y, std::byte* to) const {
     const std::ptrdiff_t channels = product.shape().input_channels;
-    const int before = std::clamp(window_.x.padding, 0, width_);
-    const int begin = std::clamp(-window_.x.padding, 0, window_.x.input);
-    const int count = window_.y.inside(y) ? std::min(window_.x.input - begin, width_ - before) : 0;
-    const std::ptrdiff_t from = count > 0 ? ((top + y) * window_.x.input + begin) * channels : 0;
-    product.routines().pad_row({work.input + product.input_bytes(from), before * channels, count * channels,
-                                (width_ - before - count) * channels, work.zero, to});
+    const PaddedRun run =
+        window_.y.inside(y) ? PaddedRun::of(window_.x, -window_.x.padding, width_) : PaddedRun{.before = width_};
+    const std::ptrdiff_t from = run.count > 0 ? ((top + y) * window_.x.input + run.first) * channels : 0;
+    product.routines().pad_row({work.input + product.input_bytes(from), run.before * channels, run.count * channels,
+                                run.after * channels, work.zero, to});
   }
 
   Window window_;

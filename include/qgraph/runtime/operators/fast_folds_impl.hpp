@@ -81,8 +81,9 @@ QGRAPH_API Step fast_pool_step(const Preparation& node, const simd::FlippedFold&
   return try_fast_path(node, "vectors", [&] {
     const double vectors = static_cast<double>(divide_up(input.shape[3] * way.fold.total_bytes, 64));
     const auto all_taps = static_cast<double>(window.taps());
+    constexpr double second_pass = 6;  // Its own cost, in taps.
     const double shared_taps =
-        6.0 + window.x.taps + static_cast<double>(window.y.taps) * window.x.input / window.x.output;
+        second_pass + window.x.taps + static_cast<double>(window.y.taps) * window.x.input / window.x.output;
     const bool by_columns = !averages && shared_taps < all_taps;
     const std::int64_t pixel_bytes = input.shape[3] * width_of(input);
     return by_rows(

@@ -24,6 +24,7 @@ class FastLayer {
         packed_{std::make_shared<Buffer>(session_.allocate_for_fast_path(convolution_.product().weights().bytes()))} {
     session_.reserve_thread_scratch(convolution_.scratch_bytes());
     session_.reserve_scratch(spare_bytes);
+    if (convolution_.is_winograd()) node.name_kernel(text("winograd ", node.kernels()));
   }
 
   FastLayer(const FastLayer&) = delete;
@@ -32,11 +33,6 @@ class FastLayer {
 
   [[nodiscard]] const AnyLayer& layer() const { return *layer_; }
   [[nodiscard]] const simd::Convolution& convolution() const { return convolution_; }
-
-  // Tells profiles of a method that the planner chose.
-  void name_method(const Preparation& node) const {
-    if (convolution_.is_winograd()) node.name_kernel(text("winograd ", node.kernels()));
-  }
 
   // Packs the layer's present bias, and its weights from element `first` on.
   void pack(std::int64_t first = 0) {
@@ -59,7 +55,7 @@ class FastLayer {
     known = packed_;
   }
 
-  // As pack(), for the convolution of `rewrite`, which has several copies of the layer's output channels.
+  // As pack(), for the convolution of `rewrite`, which has one or more copies of the layer's output channels.
   template <class Rewrite>
   [[gnu::cold]] void pack_as(const Rewrite& rewrite) {
     const LayerData data = layer_->data();

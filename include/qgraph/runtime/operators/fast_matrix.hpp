@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -35,17 +34,14 @@ inline Step fast_transposed_step(const Preparation& node, const ConvolutionShape
 
 inline Step fast_volume_step(const Preparation& node, const reference::VolumeShape& shape,
                              const std::shared_ptr<AnyLayer>& layer) {
-  const std::int64_t pixels = std::int64_t{shape.window.y.input} * shape.window.x.input;
-  constexpr std::int64_t most = std::numeric_limits<int>::max();
-  if (!layer->is_constant || pixels == 0 || pixels > most || layer->weights.shape.elements() > most) return {};
+  if (!layer->is_constant || !simd::StackedSlices::can_run(shape)) return {};
   simd::StackedSlices slices{shape};
   const ConvolutionShape convolution = slices.convolution();
   std::optional<simd::Convolution> planned = layer->plan(node, convolution);
+  if (!planned) return {};
   const auto together = static_cast<std::size_t>(convolution.window.batches);
-  if (!planned || !node.session().budget().allows(slices.image_bytes())) return {};
   auto fast = std::make_unique<FastLayer>(node, layer, std::move(*planned), together * slices.image_bytes());
   fast->pack_as(slices);
-  fast->name_method(node);
   return [together, slices = std::move(slices), fast = std::move(fast),
           count = std::int64_t{shape.window.batches} * shape.z.output,
           run_bytes = bytes_of(ElementType::float32, convolution.window.output_pixels() * shape.output_channels)] {

@@ -48,8 +48,9 @@ inline Step repeated_inputs_step(const Preparation& node, ConvolutionShape shape
 
 inline Step fast_convolution_step(const Preparation& node, const ConvolutionShape& shape,
                                   const std::shared_ptr<AnyLayer>& layer) {
-  const int outputs = shape.group_outputs();
-  if (layer->is_constant && shape.groups > 1 && shape.group_inputs() == 1 && outputs > 1 && outputs < 8)
+  constexpr int fills_a_vector = 8;
+  const bool multiplies_depth = shape.groups > 1 && shape.group_inputs() == 1 && !shape.is_depthwise();
+  if (layer->is_constant && multiplies_depth && shape.group_outputs() > 0 && shape.group_outputs() < fills_a_vector)
     return repeated_inputs_step(node, shape, layer);
   std::optional<simd::Convolution> plain = layer->plan(node, shape);
   if (!plain) return {};
@@ -58,7 +59,6 @@ inline Step fast_convolution_step(const Preparation& node, const ConvolutionShap
   std::optional<simd::Convolution> wide = may_fold ? layer->plan(node, folded.convolution()) : std::nullopt;
   const bool folds = wide && wide->nanoseconds() < plain->nanoseconds();
   auto fast = std::make_unique<FastLayer>(node, layer, std::move(folds ? *wide : *plain));
-  fast->name_method(node);
   if (layer->is_constant) {
     folds ? fast->pack_as(folded) : fast->pack_once();
     node.offer_rows(std::make_shared<const RowKernel>(fast->by_rows()));

@@ -14,7 +14,7 @@ QGRAPH_INLINE Floats bounded(Floats x, float low, float high) {
 }
 
 // e^(factor · x) as `half_scale · (2 + rest · slope)`, for exponents from -86.9 to 89. Half the scale stays finite for
-// every power that is. Rounding the change of base costs up to 10^-6 of the result.
+// every power that is. Near those ends, the change of base costs a few millionths of the result.
 struct Exponential {
   Floats half_scale;
   Floats rest;

@@ -162,15 +162,15 @@ void interleave(const InterleaveJob& shared) {
           inside ? reinterpret_cast<const In*>(job.input + (job.origin + y * job.row_stride)) : padding_pixel.data();
       strides[row] = inside ? job.pixel_stride / static_cast<std::ptrdiff_t>(sizeof(In)) : 0;
     }
-    std::byte* to = pad_line<Vectors>(job.strip + line * job.pitch, job.before, job.strip_pixel_stride, padding);
-    for (std::ptrdiff_t pixel = 0; pixel < job.count; ++pixel, to += job.strip_pixel_stride) {
+    std::byte* to = pad_line<Vectors>(job.strip + line * job.pitch, job.pixels.before, job.strip_pixel_stride, padding);
+    for (std::ptrdiff_t pixel = 0; pixel < job.pixels.count; ++pixel, to += job.strip_pixel_stride) {
       const In* from[Kind::group];
       QGRAPH_UNROLL for (int row = 0; row < Kind::group; ++row) from[row] = rows[row] + pixel * strides[row];
       Vector<typename Kind::Sum> vectors[4];
       load_interleaved<Kind, Vectors>(from, vectors);
       QGRAPH_UNROLL for (int v = 0; v < Vectors; ++v) store(to + v * vector_bytes, vectors[v]);
     }
-    pad_line<Vectors>(to, job.after, job.strip_pixel_stride, padding);
+    pad_line<Vectors>(to, job.pixels.after, job.strip_pixel_stride, padding);
   }
 }
 
