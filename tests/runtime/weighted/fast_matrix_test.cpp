@@ -87,6 +87,28 @@ TEST_CASE("Conv3D is the same on every path") {
   }
 }
 
+TEST_CASE("Conv3DTranspose is the same on every path") {
+  for (unsigned seed = 0; seed < 30; ++seed) {
+    CAPTURE(seed);
+    Random random{seed};
+    Conv3DTranspose op;
+    op.strides = {random.between(1, 3), random.between(1, 2), random.between(1, 3)};
+    op.activation = random.pick({Activation::none, Activation::relu});
+    const Shape filter{random.between(1, 3), random.between(1, 3), random.between(1, 4), random.pick({1, 5, 16}),
+                       random.pick({1, 7, 40})};
+    const Array input = random.array<float>(
+        {random.between(1, 2), random.between(1, 3), random.between(1, 4), random.pick({1, 9}), filter[4]});
+    const std::vector<int> sizes{input.shape[0], input.shape[1] * op.strides[0], input.shape[2] * op.strides[1],
+                                 input.shape[3] * op.strides[2], filter[3]};
+    GraphBuilder builder;
+    const TensorId output = builder.add(
+        op,
+        {builder.constant("shape", Array::of<int>({5}, sizes)), builder.constant("filter", random.array<float>(filter)),
+         builder.input("input", input.type, input.shape), builder.constant("bias", random.array<float>({filter[3]}))});
+    check_paths_agree(builder.finish_model({output}), std::vector{input});
+  }
+}
+
 TEST_CASE_TEMPLATE("BatchMatMul is the same on every path", S, F32, S8, S16, S16x8) {
   using T = typename S::Activation;
   for (unsigned seed = 0; seed < 40; ++seed) {

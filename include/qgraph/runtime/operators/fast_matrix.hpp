@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -52,6 +55,35 @@ inline Step fast_volume_step(const Preparation& node, const reference::VolumeSha
       fast->run(fast->spare(), output);
     }
   };
+}
+
+// A Conv3DTranspose. Each row of the input is multiplied by all taps at once, as in a fully connected layer.
+inline Step fast_spread_volumes_step(const Preparation& node, const reference::VolumeShape& shape,
+                                     const LayerArithmetic<float>& arithmetic) {
+  const std::int64_t products = node.input(1).shape.elements(0, 4);
+  if (!node.is_constant(1) || products > std::numeric_limits<int>::max()) return {};
+  const int width = shape.window.x.output;
+  std::shared_ptr<AnyLayer> layer = TypedLayer<float, float, float, float>::make(node, {.input = 2, .bias = -1});
+  std::optional<simd::Convolution> planned =
+      layer->plan(node, {{.batches = width}, shape.input_channels, static_cast<int>(products)});
+  if (!planned) return {};
+  auto fast = std::make_unique<FastLayer>(node, std::move(layer), std::move(*planned),
+                                          bytes_of(ElementType::float32, width * products));
+  fast->pack_once();
+  return
+      [=, fast = std::move(fast), input = PaddedInput{node, 2}, bias = node.in<float>(3), output = node.out<float>()] {
+        const auto* row = reinterpret_cast<const float*>(fast->spare());
+        std::int64_t first = -width;
+        const auto add = [&](std::int64_t pixel, std::int64_t tap, float* sums) {
+          if (pixel >= first + width) {
+            first = pixel - pixel % width;
+            fast->run(input.data<float>() + first * shape.input_channels, fast->spare());
+          }
+          const float* own = row + (pixel - first) * products + tap * shape.output_channels;
+          std::transform(own, own + shape.output_channels, sums, sums, std::plus{});
+        };
+        reference::spread_volumes(shape, arithmetic, bias.data(), output.data(), add);
+      };
 }
 
 // One product, as a fully connected layer.

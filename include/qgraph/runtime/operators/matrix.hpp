@@ -89,9 +89,13 @@ struct Kernel<Conv3DTranspose> {
     if (node.output().shape.elements() == 0) return {};
     const Shape& filter_shape = node.input(1).shape;
     const Window window{node.input(2).shape[0], op.slide(node, 1), op.slide(node, 2)};
-    return [shape = reference::VolumeShape{op.slide(node, 0), window, filter_shape[4], filter_shape[3]},
-            arithmetic = layer_arithmetic<T>(node, {.input = 2, .bias = 3, .activation = op.activation}),
-            input = node.in<T>(2), filter = node.in<T>(1), bias = node.in<T>(3), output = node.out<T>()] {
+    const reference::VolumeShape shape{op.slide(node, 0), window, filter_shape[4], filter_shape[3]};
+    const auto arithmetic = layer_arithmetic<T>(node, {.input = 2, .bias = 3, .activation = op.activation});
+    if (Step fast =
+            try_fast_path(node, "packed", [&] { return detail::fast_spread_volumes_step(node, shape, arithmetic); }))
+      return fast;
+    return [shape, arithmetic, input = node.in<T>(2), filter = node.in<T>(1), bias = node.in<T>(3),
+            output = node.out<T>()] {
       reference::transpose_convolution_3d(shape, arithmetic, input.data(), filter.data(), bias.data(), output.data());
     };
   }
