@@ -38,15 +38,14 @@ inline Step fast_transposed_step(const Preparation& node, const ConvolutionShape
 inline Step fast_volume_step(const Preparation& node, const reference::VolumeShape& shape,
                              const std::shared_ptr<AnyLayer>& layer) {
   if (!layer->is_constant || !simd::StackedSlices::can_run(shape)) return {};
-  simd::StackedSlices slices{shape};
+  const simd::StackedSlices slices{shape};
   const ConvolutionShape convolution = slices.convolution();
   std::optional<simd::Convolution> planned = layer->plan(node, convolution);
   if (!planned) return {};
   const auto together = static_cast<std::size_t>(convolution.window.batches);
   auto fast = std::make_unique<FastLayer>(node, layer, std::move(*planned), together * slices.image_bytes());
   fast->pack_as(slices);
-  return [together, slices = std::move(slices), fast = std::move(fast),
-          count = std::int64_t{shape.window.batches} * shape.z.output,
+  return [together, slices, fast = std::move(fast), count = std::int64_t{shape.window.batches} * shape.z.output,
           run_bytes = bytes_of(ElementType::float32, convolution.window.output_pixels() * shape.output_channels)] {
     std::byte* output = fast->layer().output.writable();
     for (std::int64_t slice = 0; slice < count; output += run_bytes) {
