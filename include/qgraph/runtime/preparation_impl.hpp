@@ -205,6 +205,8 @@ QGRAPH_API void GraphRunner::plan_arena() {
   const auto is_planned = [](const Value* value) {
     return value != nullptr && detail::slot_of(value).storage == Slot::Storage::arena;
   };
+  // A kernel may read past the end of its input, where no other thread may then be writing.
+  const std::size_t slack = session_.executor().workers() > 1 ? buffer_slack : 0;
   int time = 0;
   const auto keep_alive = [&](const Value* value) {
     if (is_planned(value)) lifetimes[lifetime_of[index_of(value)]].last = time;
@@ -219,7 +221,8 @@ QGRAPH_API void GraphRunner::plan_arena() {
               session_.options().memory_limit, " bytes");
       lifetime_of[index_of(output)] =
           node.forwarded != nullptr ? lifetime_of[index_of(node.forwarded)] : lifetimes.size();
-      if (node.forwarded == nullptr) lifetimes.push_back({round_up(output->bytes, buffer_alignment), time, time});
+      if (node.forwarded == nullptr)
+        lifetimes.push_back({round_up(output->bytes, buffer_alignment) + slack, time, time});
     }
     ++time;
   }

@@ -341,3 +341,10 @@ TEST_CASE("the wide tensors inside an inverted residual take no room in the aren
   net.layer(Conv2D{}, {16, 1, 1, 96});
   CHECK(Interpreter{net.finish({net.last})}.arena_bytes() == sizeof(float) * 64 * 64 * 16);
 }
+
+TEST_CASE("with threads, what a kernel reads past its input is no other tensor") {
+  GraphBuilder builder;
+  const TensorId first = builder.add(Abs{}, {builder.input("input", ElementType::float32, {16})});
+  const Model model = builder.finish_model({builder.add(Neg{}, {first})});
+  CHECK(Interpreter{model, {.threads = 2}}.arena_bytes() == Interpreter{model}.arena_bytes() + 2 * buffer_slack);
+}
